@@ -1,7 +1,10 @@
 """Find the best k of n options from noisy, costly samples, with a guarantee that holds."""
 
-from .arms import Arm, Draw, Sample, current_draw
-from .errors import (
+from .engine.selection import select, select_sync
+from .engine.study import Question, Study
+from .extension.hooks import hookimpl
+from .model.arms import Arm, Draw, Sample, current_draw
+from .model.errors import (
     BackendError,
     BestkError,
     Exhausted,
@@ -10,12 +13,9 @@ from .errors import (
     RetryAfter,
     SampleError,
 )
-from .events import Event, Observer
-from .hooks import hookimpl
-from .noise import Bounded, Estimated, SubGaussian
-from .result import ArmResult, Result
-from .selection import select, select_sync
-from .study import Question, Study
+from .model.events import Event, Observer
+from .model.noise import Bounded, Estimated, SubGaussian
+from .model.result import ArmResult, Result
 
 __all__ = [
     "Arm",

@@ -12,9 +12,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import InputError
-from .noise import SubGaussian
-from .vocabulary import Floats, Ints
+from .model.errors import InputError
+from .model.noise import SubGaussian
+from .model.vocabulary import Floats, Ints
 
 __all__ = ["Terms", "gaps", "groups", "lower_bound", "terms"]
 

@@ -1,20 +1,20 @@
 """What a plugin is built from."""
 
-from .algorithm import Algorithm, Problem, Subroutine
-from .backend import Arms, ArmSet, Backend, Simulator, as_backend
-from .board import Board
-from .export import write_export
-from .hooks import BackendSpec, ObserverSpec, hookimpl
-from .intervals import Intervals
-from .journal import Answer, Journal
-from .noise import Noise
-from .registry import Registry
-from .run import Run
+from .engine.run import Run
+from .extension.hooks import BackendSpec, ObserverSpec, hookimpl
+from .extension.registry import Registry
+from .model.algorithm import Algorithm, Problem, Subroutine
+from .model.board import Board
+from .model.noise import Noise
+from .model.sampler import Batch, Sampler, Stopped
+from .model.settings import Settings
+from .model.vocabulary import Floats, Guarantee, Ints
+from .sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from .sampling.desk import Desk
-from .sampling.sampler import Batch, Sampler, Stopped
-from .scores import Scorer
-from .settings import Settings
-from .vocabulary import Floats, Guarantee, Ints
+from .stats.intervals import Intervals
+from .stats.scores import Scorer
+from .storage.export import write_export
+from .storage.journal import Answer, Journal
 
 __all__ = [
     "Algorithm",

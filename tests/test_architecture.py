@@ -7,7 +7,7 @@ import click
 import pytest
 
 from bestk_framework.cli import run_options
-from bestk_framework.hooks import Hooks
+from bestk_framework.extension.hooks import Hooks
 from bestk_framework.plugin import Registry
 
 PUBLIC = [f"bestk_framework{part}" for part in ("", ".plugin", ".cli", ".complexity", ".testing")]

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ..backend import Backend, as_backend
-from ..errors import InputError
-from ..hooks import BackendSpec
+from ..extension.hooks import BackendSpec
+from ..model.errors import InputError
+from ..sampling.backend import Backend, as_backend
 from .options import current_registry
 
 Params = Sequence[click.Parameter]

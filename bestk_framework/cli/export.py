@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from ..export import write_export
-from ..journal import Journal
+from ..storage.export import write_export
+from ..storage.journal import Journal
 from .options import OutputFile
 
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import click
 
-from ..errors import BestkError, InputError
-from ..events import describe
-from ..registry import Registry
+from ..extension.registry import Registry
+from ..model.errors import BestkError, InputError
+from ..model.events import describe
 from .export import export
 from .options import current_registry, run_options
 from .output import printable

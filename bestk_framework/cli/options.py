@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
-from ..registry import Registry
+from ..extension.registry import Registry
+from ..model.errors import InputError
 
 
 def current_registry() -> Registry:

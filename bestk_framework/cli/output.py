@@ -7,7 +7,7 @@ import re
 
 import click
 
-from ..result import Result
+from ..model.result import Result
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

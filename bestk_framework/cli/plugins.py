@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..registry import KINDS
+from ..extension.registry import KINDS
 from .options import current_registry
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 import click
 
-from ..errors import InputError
-from ..hooks import BackendSpec
-from ..journal import Journal
-from ..registry import Registry
-from ..settings import Settings
+from ..extension.hooks import BackendSpec
+from ..extension.registry import Registry
+from ..model.errors import InputError
+from ..model.settings import Settings
+from ..storage.journal import Journal
 from .backends import first_clash
 from .options import current_registry, run_options
 from .run import carry_out, observer_options

@@ -13,11 +13,11 @@ from typing import Any
 
 import click
 
-from ..backend import Arms, Backend
-from ..errors import BackendError, InputError
-from ..registry import Registry
-from ..result import Result
-from ..selection import job_for
+from ..engine.selection import job_for
+from ..extension.registry import Registry
+from ..model.errors import BackendError, InputError
+from ..model.result import Result
+from ..sampling.backend import Arms, Backend
 from .backends import backend_group, current_backend, first_clash
 from .options import current_registry, run_options
 from .output import print_result
@@ -38,7 +38,7 @@ def carry_out(
     arms: Arms, options: dict[str, Any], registry: Registry, recipe: Mapping[str, Any]
 ) -> None:
     """Run, print the result, and end with the exit status that goes with it."""
-    from ..blocking import wait_for
+    from ..engine.blocking import wait_for
 
     as_json = options.pop("as_json")
     _refuse_overwriting(options, recipe["options"])

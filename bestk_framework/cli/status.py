@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..journal import Journal
+from ..storage.journal import Journal
 from .output import print_result, printable
 
 

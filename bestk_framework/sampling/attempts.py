@@ -8,9 +8,9 @@ from typing import Any
 import anyio
 import tenacity
 
-from ..arms import Arm
-from ..errors import Exhausted, RetryAfter
-from ..settings import Settings
+from ..model.arms import Arm
+from ..model.errors import Exhausted, RetryAfter
+from ..model.settings import Settings
 
 #: Waits are drawn from a range that starts at 0.1 to 0.5 s and doubles, up to 30 s.
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.1, max=30)

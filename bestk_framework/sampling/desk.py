@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from ..arms import Draw, checked_value, current_draw
-from ..errors import InputError
-from ..journal import Journal
-from ..vocabulary import Ints
-from .sampler import Batch
+from ..model.arms import Draw, checked_value, current_draw
+from ..model.errors import InputError
+from ..model.sampler import Batch
+from ..model.vocabulary import Ints
+from ..storage.journal import Journal
 from .source import StreamSource
 from .streams import Place, Streams
 
 if TYPE_CHECKING:
-    from ..run import Run
+    from ..engine.run import Run
 
 #: Drift cancels only between samples that are taken at about the same time. So under drift, no arm
 #: is drawn more than this many samples ahead of a slot that is still waiting for its first taker.

@@ -20,17 +20,17 @@ import anyio
 import anyio.lowlevel
 from anyio.abc import TaskGroup
 
-from ..arms import CURSOR, Arm, Cursor, Draw, Sample, checked_value
-from ..errors import Exhausted, SampleError
-from ..events import describe
-from ..journal import Answer, Record
-from ..noise import sample_range
+from ..model.arms import CURSOR, Arm, Cursor, Draw, Sample, checked_value
+from ..model.errors import Exhausted, SampleError
+from ..model.events import describe
+from ..model.noise import sample_range
+from ..storage.journal import Answer, Record
 from .attempts import Attempts
 from .source import StreamSource
 from .streams import Place
 
 if TYPE_CHECKING:
-    from ..run import Run
+    from ..engine.run import Run
 
 #: An arm that never yields would starve the loop, so a worker commits and yields this often.
 BREATH = 0.02

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import anyio.lowlevel
 import numpy as np
 
-from ..arms import checked_value
-from ..backend import Simulator
-from ..errors import SampleError
-from ..noise import LARGEST, Bounded, sample_range
-from ..vocabulary import Ints, Status
-from .sampler import MOST_SAMPLES, Batch, Stopped
+from ..model.arms import checked_value
+from ..model.errors import SampleError
+from ..model.noise import LARGEST, Bounded, sample_range
+from ..model.sampler import MOST_SAMPLES, Batch, Stopped
+from ..model.vocabulary import Ints, Status
+from .backend import Simulator
 from .source import Source
 
 if TYPE_CHECKING:
-    from ..run import Run
+    from ..engine.run import Run
 
 #: How often a simulation lets the rest of the event loop run, in seconds.
 BREATH = 0.05

@@ -6,14 +6,14 @@ import abc
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..vocabulary import Ints
-from .sampler import Batch, Stopped
+from ..model.sampler import Batch, Stopped
+from ..model.vocabulary import Ints
 from .streams import Streams
 
 if TYPE_CHECKING:
     import anyio
 
-    from ..run import Run
+    from ..engine.run import Run
 
 
 class Source(abc.ABC):

@@ -17,8 +17,8 @@ from itertools import islice
 
 import numpy as np
 
-from ..vocabulary import Ints
-from .sampler import MOST_SAMPLES, Batch
+from ..model.sampler import MOST_SAMPLES, Batch
+from ..model.vocabulary import Ints
 
 #: An arm's index and one of its slots.
 Place = tuple[int, int]

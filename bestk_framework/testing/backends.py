@@ -13,15 +13,15 @@ import anyio.lowlevel
 import attrs
 import numpy as np
 
-from ..arms import Arm, Draw, Sample, checked_value
-from ..backend import Arms, ArmSet, Backend, Simulator, as_backend
-from ..errors import Exhausted, SampleError
-from ..noise import Bounded, Estimated, Noise
-from ..run import Run
+from ..engine.run import Run
+from ..engine.selection import select
+from ..model.arms import Arm, Draw, Sample, checked_value
+from ..model.errors import Exhausted, SampleError
+from ..model.noise import Bounded, Estimated, Noise
+from ..model.settings import Settings
+from ..model.vocabulary import Floats
+from ..sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from ..sampling.desk import Desk
-from ..selection import select
-from ..settings import Settings
-from ..vocabulary import Floats
 
 ARMS_PROBED = 3
 SAMPLES_AN_ARM = 8

@@ -11,11 +11,11 @@ from typing import Any
 
 import attrs
 
-from ..arms import current_draw
-from ..errors import SampleError
-from ..events import Event, Observer, describe
-from ..noise import Bounded
-from ..selection import select_sync
+from ..engine.selection import select_sync
+from ..model.arms import current_draw
+from ..model.errors import SampleError
+from ..model.events import Event, Observer, describe
+from ..model.noise import Bounded
 
 _NAMES = ("plain", "<b>&\"'[/x]{0}%s", "=1+1 Ünïcode 評価\n")
 

@@ -12,10 +12,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..algorithm import Subroutine
-from ..noise import Bounded, SubGaussian
-from ..sampling.sampler import MOST_SAMPLES, Batch, Sampler, Stopped
-from ..vocabulary import Floats, Ints, Slot
+from ..model.algorithm import Subroutine
+from ..model.noise import Bounded, SubGaussian
+from ..model.sampler import MOST_SAMPLES, Batch, Sampler, Stopped
+from ..model.vocabulary import Floats, Ints, Slot
 
 #: The tolerance, which is also the distance between the thresholds of `eliminate`.
 EPSILON = 0.25

@@ -9,7 +9,7 @@ import attrs
 
 from .board import Board
 from .noise import Noise
-from .sampling.sampler import Sampler
+from .sampler import Sampler
 from .vocabulary import GUARANTEES, SLOTS, Guarantee, Slot
 
 

@@ -93,7 +93,7 @@ class FunctionArm:
     async def sample(self) -> Any:
         if inspect.iscoroutinefunction(self.function):
             return await self.function()
-        from .threads import call_in_thread
+        from ..sampling.threads import call_in_thread
 
         answer = await call_in_thread(self.function)
         return await answer if inspect.isawaitable(answer) else answer

@@ -16,12 +16,12 @@ import attrs
 import click
 import pluggy
 
-from . import bilateral
-from .algorithm import Algorithm, Subroutine
-from .errors import InputError
-from .events import describe
+from ..model.algorithm import Algorithm, Subroutine
+from ..model.errors import InputError
+from ..model.events import describe
+from ..model.vocabulary import SLOTS
+from ..paper import bilateral
 from .hooks import BackendSpec, Hooks, ObserverSpec
-from .vocabulary import SLOTS
 
 _HOOKS: dict[str, tuple[str, type]] = {
     "bestk_backends": ("backend", BackendSpec),

@@ -12,9 +12,9 @@ import math
 
 import numpy as np
 
-from .noise import Bounded, Estimated, SubGaussian
-from .sampling.sampler import Batch, Sampler, Stopped, sum_by_arm
-from .vocabulary import Floats, Ints
+from ..model.noise import Bounded, Estimated, SubGaussian
+from ..model.sampler import Batch, Sampler, Stopped, sum_by_arm
+from ..model.vocabulary import Floats, Ints
 
 PILOT = 20
 MOST_PILOTS = 10

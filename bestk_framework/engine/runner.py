@@ -13,18 +13,18 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
-from .backend import ArmSet, Backend
-from .errors import BackendError, InputError, SampleError
-from .events import Observer
-from .journal import Journal
+from ..extension.registry import Registry
+from ..model.errors import BackendError, InputError, SampleError
+from ..model.events import Observer
+from ..model.result import Result
+from ..model.settings import Settings
+from ..model.vocabulary import Status
+from ..sampling.backend import ArmSet, Backend
+from ..sampling.source import Source
+from ..storage.journal import Journal
+from ..storage.resuming import bind, in_journal_order
 from .preparation import prepare
-from .registry import Registry
-from .result import Result
-from .resuming import bind, in_journal_order
 from .run import Run
-from .sampling.source import Source
-from .settings import Settings
-from .vocabulary import Status
 
 #: How often a run looks for a stop and commits what has arrived, in seconds.
 TICK = 0.05
@@ -104,14 +104,14 @@ class Job:
 
 def _source(run: Run, arm_set: ArmSet, workers: TaskGroup) -> Source:
     if arm_set.simulator:
-        from .sampling.simulated import SimulatedSource
+        from ..sampling.simulated import SimulatedSource
 
         return SimulatedSource(run, arm_set.simulator)
     if arm_set.desk:
-        from .sampling.desk import DeskSource
+        from ..sampling.desk import DeskSource
 
         return DeskSource(run, arm_set.desk)
-    from .sampling.pool import Pool
+    from ..sampling.pool import Pool
 
     return Pool(run, arm_set.arms, workers)
 

@@ -17,19 +17,19 @@ from typing import Any
 
 import attrs
 
-from .arms import Draw, checked_value
-from .backend import ArmSet
-from .errors import InputError
-from .journal import Answer, Journal
+from ..extension.registry import Registry
+from ..model.arms import Draw, checked_value
+from ..model.errors import InputError
+from ..model.result import Result
+from ..model.settings import Settings
+from ..model.vocabulary import Status
+from ..sampling.backend import ArmSet
+from ..sampling.desk import Desk, DeskSource
+from ..sampling.streams import Place
+from ..storage.journal import Answer, Journal
+from ..storage.resuming import bind, in_journal_order, revision_warnings
 from .preparation import prepare
-from .registry import Registry
-from .result import Result
-from .resuming import bind, in_journal_order, revision_warnings
 from .run import Run
-from .sampling.desk import Desk, DeskSource
-from .sampling.streams import Place
-from .settings import Settings
-from .vocabulary import Status
 
 WEEK = 7 * 24 * 3600.0
 

@@ -16,16 +16,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .algorithm import Algorithm, Problem
-from .board import Board
-from .errors import BestkError, InputError
-from .hooks import hookimpl
-from .intervals import Intervals
-from .noise import Estimated, SubGaussian
+from ..extension.hooks import hookimpl
+from ..model.algorithm import Algorithm, Problem
+from ..model.board import Board
+from ..model.errors import BestkError, InputError
+from ..model.noise import Estimated, SubGaussian
+from ..model.sampler import Batch, Sampler, Stopped
+from ..model.vocabulary import Ints, Slot
+from ..stats.intervals import Intervals
+from ..stats.scores import Scorer
 from .parallel import simulate_in_parallel
-from .sampling.sampler import Batch, Sampler, Stopped
-from .scores import Scorer
-from .vocabulary import Ints, Slot
 
 #: A larger batch is scored by its sums: value by value takes some 500 bytes for each.
 MOST_SCORED = 2**18

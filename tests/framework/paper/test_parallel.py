@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from bestk_framework import BestkError, Bounded, SubGaussian, select, select_sync
-from bestk_framework.board import Board
-from bestk_framework.parallel import simulate_in_parallel
+from bestk_framework.model.board import Board
+from bestk_framework.paper.parallel import simulate_in_parallel
 from bestk_framework.plugin import Batch, Sampler, Stopped
 from bestk_gaussian import Gaussian
 

@@ -16,11 +16,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .board import ACCEPTED, REJECTED, Board
-from .errors import BestkError
-from .events import Audience, Event
-from .sampling.sampler import Batch, Sampler
-from .vocabulary import Ints
+from ..model.board import ACCEPTED, REJECTED, Board
+from ..model.errors import BestkError
+from ..model.events import Audience, Event
+from ..model.sampler import Batch, Sampler
+from ..model.vocabulary import Ints
 
 #: An algorithm, from its sampler, its board and its δ.
 Solve = Callable[[Sampler, Board, float], Coroutine[Any, Any, None]]

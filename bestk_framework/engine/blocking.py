@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import anyio
 
-from .result import Result
+from ..model.result import Result
 from .runner import Job
 
 

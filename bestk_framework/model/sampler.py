@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..noise import Noise
-from ..vocabulary import Floats, Ints, Status
+from .noise import Noise
+from .vocabulary import Floats, Ints, Status
 
 #: Counts are 64-bit integers, so no run may go beyond this many samples.
 MOST_SAMPLES = 2**62

@@ -7,15 +7,15 @@ import signal
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from .backend import Arms, as_backend
-from .errors import Interrupted
-from .events import Observer
-from .noise import Noise
-from .result import Result
-from .settings import Settings
+from ..model.errors import Interrupted
+from ..model.events import Observer
+from ..model.noise import Noise
+from ..model.result import Result
+from ..model.settings import Settings
+from ..sampling.backend import Arms, as_backend
 
 if TYPE_CHECKING:
-    from .registry import Registry
+    from ..extension.registry import Registry
     from .runner import Job
 
 
@@ -67,7 +67,7 @@ def select_sync(arms: Arms, k: int, **options: Any) -> Result:
 
 def job_for(arms: Arms, options: Mapping[str, Any]) -> Job:
     """The run that these keywords of `select` ask for."""
-    from .registry import Registry
+    from ..extension.registry import Registry
     from .runner import Job
 
     settings, others = Settings.from_options(options)

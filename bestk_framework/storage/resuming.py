@@ -8,10 +8,10 @@ from typing import Any
 
 import attrs
 
-from .backend import ArmSet
-from .errors import InputError
+from ..engine.preparation import Prepared
+from ..model.errors import InputError
+from ..sampling.backend import ArmSet
 from .journal import Journal
-from .preparation import Prepared
 
 #: To change one of these after seeing the samples would void the guarantee, or reuse a seed.
 FIXED = (

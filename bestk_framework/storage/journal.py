@@ -14,10 +14,10 @@ from typing import Any, Literal
 
 import attrs
 
-from .errors import InputError
-from .events import Event, plain
-from .result import Result
-from .settings import Settings
+from ..model.errors import InputError
+from ..model.events import Event, plain
+from ..model.result import Result
+from ..model.settings import Settings
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"bstk")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from .algorithm import Algorithm, Problem, Subroutine
-from .backend import ArmSet
-from .errors import InputError
-from .noise import Estimated, Noise
-from .registry import Registry
-from .settings import Settings
-from .vocabulary import SLOTS, Guarantee, Slot, weakest
+from ..extension.registry import Registry
+from ..model.algorithm import Algorithm, Problem, Subroutine
+from ..model.errors import InputError
+from ..model.noise import Estimated, Noise
+from ..model.settings import Settings
+from ..model.vocabulary import SLOTS, Guarantee, Slot, weakest
+from ..sampling.backend import ArmSet
 
 DEFAULT_ALGORITHM = "bilateral-race"
 DEFAULT_SUBROUTINES = "sequential"

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import attrs
 
-from .arms import Arm, FunctionArm
-from .errors import InputError
-from .noise import Noise
-from .vocabulary import Floats, Guarantee, Ints, Scope
+from ..model.arms import Arm, FunctionArm
+from ..model.errors import InputError
+from ..model.noise import Noise
+from ..model.vocabulary import Floats, Guarantee, Ints, Scope
 
 if TYPE_CHECKING:
-    from .result import Result
-    from .run import Run
-    from .sampling.desk import Desk
-    from .settings import Settings
+    from ..engine.run import Run
+    from ..model.result import Result
+    from ..model.settings import Settings
+    from .desk import Desk
 
 
 class Simulator(Protocol):

@@ -10,16 +10,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .backend import ArmSet
-from .board import ACCEPTED, Board
-from .errors import SampleError
-from .events import Audience, Event, Observer, describe
-from .journal import Journal
+from ..model.board import ACCEPTED, Board
+from ..model.errors import SampleError
+from ..model.events import Audience, Event, Observer, describe
+from ..model.result import ArmResult, Result
+from ..model.sampler import Batch, Sampler, Stopped
+from ..model.vocabulary import Floats, Ints, State, Status, weakest
+from ..sampling.backend import ArmSet
+from ..sampling.source import Source
+from ..storage.journal import Journal
 from .preparation import Prepared
-from .result import ArmResult, Result
-from .sampling.sampler import Batch, Sampler, Stopped
-from .sampling.source import Source
-from .vocabulary import Floats, Ints, State, Status, weakest
 
 _STATES: tuple[State, ...] = ("open", "accepted", "rejected")
 

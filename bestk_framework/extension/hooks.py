@@ -12,9 +12,9 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
-    from .algorithm import Algorithm, Subroutine
-    from .backend import Arms
-    from .events import Observer
+    from ..model.algorithm import Algorithm, Subroutine
+    from ..model.events import Observer
+    from ..sampling.backend import Arms
 
 hookspec = pluggy.HookspecMarker("bestk")
 hookimpl = pluggy.HookimplMarker("bestk")

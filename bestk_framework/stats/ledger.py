@@ -6,9 +6,9 @@ import abc
 
 import numpy as np
 
-from .sampling.sampler import Batch
+from ..model.sampler import Batch
+from ..model.vocabulary import Floats, Ints
 from .scores import KnownScorer, Scorer
-from .vocabulary import Floats, Ints
 
 
 class Ledger(abc.ABC):

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from ..model.sampler import Batch
+from ..model.vocabulary import Floats, Ints
 from .ledger import Ledger
-from .sampling.sampler import Batch
 from .scores import Scorer
-from .vocabulary import Floats, Ints
 
 
 def bet_weight(r: int) -> float:

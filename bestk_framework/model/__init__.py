@@ -1,0 +1,1 @@
+"""The nouns and the protocols. It imports no other layer."""

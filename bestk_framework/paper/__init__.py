@@ -1,0 +1,1 @@
+"""Algorithm 1 of Chen, Li and Qiao (2017)."""

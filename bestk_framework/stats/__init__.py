@@ -1,0 +1,1 @@
+"""Evidence about means and pairs, with no I/O."""

@@ -1,0 +1,1 @@
+"""The journal, and the only SQL on its tables."""
