@@ -12,6 +12,8 @@ from .stimuli import Stimulus
 
 Outcome = Literal["completed", "failed", "no_consent", "full"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+Screen = Literal["single", "side-by-side", "choice"]
+SCREENS: tuple[Screen, ...] = get_args(Screen)
 
 
 @attrs.frozen(kw_only=True)
@@ -33,11 +35,26 @@ class Scale:
 
 @attrs.frozen
 class Check:
-    """A stimulus to which any answer from `low` to `high` is right."""
+    """A stimulus to which any answer from `low` to `high` is right.
+
+    In a choice it has a `rival`, and the answer is the verdict for `stimulus`: 1 if it is chosen.
+    """
 
     stimulus: Stimulus
     low: float
     high: float
+    rival: Stimulus | None = None
+    reference: Stimulus | None = None
+
+
+@attrs.frozen
+class Practice:
+    """A task that comes before the others, and does not count."""
+
+    stimuli: Sequence[Stimulus]
+    reference: Stimulus | None = None
+    #: Shown with the task, to say what to look for.
+    note: str = ""
 
 
 @attrs.frozen
@@ -61,8 +78,15 @@ class Design:
     question: str
     instructions: str
     consent: str
+    screen: Screen
+    #: The most stimuli in a task, besides a reference.
+    per_screen: int
+    #: For a choice, the verdicts for the first stimulus: 0 and 1, and 0.5 for no preference.
     scale: Scale
     play_to_end: bool
+    practice: Sequence[Practice]
+    #: What raters are asked at the end, if anything.
+    comment: str
 
     #: How many ratings, on different stimuli of one item, are averaged into one sample.
     block_size: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -38,6 +39,7 @@ MEDIA_TYPES = {
 }
 #: Enough of a file to notice that it was replaced, without reading hours of video at each start.
 _SAMPLED_BYTES = 65_536
+_COLUMNS = ("item", "text", "media", "content", "reference")
 
 
 @attrs.frozen
@@ -86,6 +88,14 @@ class Stimulus:
         digest = f"{size}:{hashlib.sha256(start).hexdigest()}"
         return cls(_hash(text, Path(media).as_posix()), text, media, path, digest)
 
+    @classmethod
+    def in_cell(cls, cell: str, folder: Path, place: str) -> Stimulus | None:
+        """A media file if the cell names a file, and else a text."""
+        if not cell:
+            return None
+        is_file = Path(cell).suffix.lower() in MEDIA_TYPES or os.path.isfile(folder / cell)
+        return cls.of("", cell, folder, place) if is_file else cls.of(cell, "", folder, place)
+
     @property
     def label(self) -> str:
         """How the export names it."""
@@ -96,10 +106,27 @@ class Stimulus:
         return MEDIA_TYPES[self.path.suffix.lower()] if self.path else ""
 
 
+@attrs.define
+class Content:
+    """What the items are compared on, such as one sentence that each voice speaks."""
+
+    #: Only the items that have this content.
+    stimuli: dict[str, list[Stimulus]] = attrs.Factory(dict)
+    #: Shown beside them, and never rated.
+    reference: Stimulus | None = None
+
+
 class Items:
     """Each item's stimuli."""
 
-    def __init__(self, stimuli: Mapping[str, Sequence[Stimulus]], notes: Sequence[str]) -> None:
+    def __init__(
+        self,
+        stimuli: Mapping[str, Sequence[Stimulus]],
+        contents: Mapping[str, Content],
+        notes: Sequence[str],
+    ) -> None:
+        #: By name. A table that names none has the one content "".
+        self.contents = contents
         self.stimuli = stimuli
         self.notes = notes
         self.by_key = {each.key: each for listed in stimuli.values() for each in listed}
@@ -110,8 +137,18 @@ class Items:
                 self.owners[each.key].append(item)
 
     def fingerprint(self) -> str:
-        """The same for any order of the rows."""
+        """Of the stimuli alone. The same for any order of the rows."""
         rows = [(item, s.key, s.digest) for item, listed in self.stimuli.items() for s in listed]
+        return _hash(*sorted(rows))
+
+    def contents_fingerprint(self) -> str:
+        """Of which stimuli go together, and with which reference."""
+        rows = [
+            (name, item, each.key, *((r.key, r.digest) if (r := content.reference) else ()))
+            for name, content in self.contents.items()
+            for item, listed in content.stimuli.items()
+            for each in listed
+        ]
         return _hash(*sorted(rows))
 
     def unevenly_drawn(self) -> list[str]:
@@ -123,32 +160,61 @@ class Items:
         ]
 
 
-def read_items(path: Path) -> Items:
-    table = read_table(path, column="item")
-    item, text, media = map(table.find, ("item", "text", "media"))
-    if item is None or (text is None and media is None):
+def read_items(path: Path, references: bool = False) -> Items:
+    """`references` is whether the study's screen shows them."""
+    table, folder = read_table(path, column="item"), path.absolute().parent
+    columns = {name: column for name in _COLUMNS if (column := table.find(name)) is not None}
+    if "item" not in columns or not columns.keys() & {"text", "media"}:
         found = ", ".join(f'"{name}"' for name in table.header[:20])
         raise InputError(
             f'{table.name} needs a column "item", and a column "text" or "media". '
             f"Its columns are {found}. Rename them in the header."
         )
+    notes = list(table.notes)
+    if not references and columns.pop("reference", None) is not None:
+        notes.append(
+            'The column "reference" is not shown. To show it, put screen = "side-by-side" or '
+            'screen = "choice" in the study file.'
+        )
     stimuli: dict[str, dict[str, Stimulus]] = defaultdict(dict)
+    contents: dict[str, Content] = defaultdict(Content)
+    met: set[tuple[str, str, str]] = set()
     repeats = 0
     for line, cells in table:
-        if all(tidy(cells[c]) == table.header[c] for c in (item, text, media) if c is not None):
+        if all(tidy(cells[column]) == table.header[column] for column in columns.values()):
             continue  # the header again, where two tables were joined
-        name, place = tidy(cells[item]), table.place(line)
-        if not name:
+        row = dict.fromkeys(_COLUMNS, "") | {name: cells[c] for name, c in columns.items()}
+        item, place = tidy(row["item"]), table.place(line)
+        if not item:
             raise InputError(f'{place} has nothing under "item". Name the item on every row.')
-        words, file = ("" if column is None else cells[column] for column in (text, media))
-        stimulus = Stimulus.of(words, file, path.absolute().parent, place)
-        repeats += stimulus.key in stimuli[name]
-        stimuli[name][stimulus.key] = stimulus
+        stimulus = Stimulus.of(row["text"], row["media"], folder, place)
+        stimuli[item][stimulus.key] = stimulus
+        # Without a name for the content, the rows that share a reference go together.
+        name = tidy(row["content" if "content" in columns else "reference"])
+        content = contents[name]
+        _refer(content, Stimulus.in_cell(row["reference"], folder, place), place)
+        if (name, item, stimulus.key) in met:
+            repeats += 1
+        else:
+            met.add((name, item, stimulus.key))
+            content.stimuli.setdefault(item, []).append(stimulus)
     count = sum(map(len, stimuli.values()))
-    notes = [f"Read {len(stimuli):,} items with {count:,} stimuli from {table.name}.", *table.notes]
+    matched = f" on {len(contents):,} contents" * (len(contents) > 1)
+    summary = f"Read {len(stimuli):,} items with {count:,} stimuli{matched} from {table.name}."
     if repeats:
         notes.append(f"Rows that repeat an earlier one, and were skipped: {repeats:,}.")
-    return Items({name: list(listed.values()) for name, listed in stimuli.items()}, notes)
+    by_item = {item: list(listed.values()) for item, listed in stimuli.items()}
+    return Items(by_item, dict(contents), [summary, *notes])
+
+
+def _refer(content: Content, reference: Stimulus | None, place: str) -> None:
+    """One of a content's rows is enough to give its reference."""
+    if reference and content.reference not in (None, reference):
+        raise InputError(
+            f'{place} has another reference than an earlier row with the same "content". '
+            "Give each content one reference, or give these rows different contents."
+        )
+    content.reference = content.reference or reference
 
 
 def _hash(*parts: object) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -13,17 +13,22 @@ from urllib.parse import parse_qs, urlsplit
 from bestk_framework import Bounded, InputError
 from bestk_kit.tables import read_text
 
-from .design import OUTCOMES, Check, Design, Ending, Scale
+from .design import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, Screen
 from .stimuli import Stimulus
 
 #: A scale with more points than this is a slider.
 MOST_BUTTONS = 11
+#: As in a MUSHRA test, which allows 12 signals in a trial.
+MOST_PER_SCREEN = 12
+#: The right answer to a check in a choice, as the verdict for its first stimulus.
+_VERDICTS = {"first": 1.0, "second": 0.0, "neither": 0.5}
 
 _QUESTION = "How do you rate this?"
 _INSTRUCTIONS = (
     "You will get one thing at a time to rate. There are no right or wrong opinions: "
     "judge each on its own, and skip any that you cannot judge."
 )
+_COMMENT = "Is there anything that you would like to tell us?"
 _CONSENT = (
     "Your ratings, the time of each, and your participant ID will be stored by whoever runs "
     "this study. Taking part is voluntary, and you can stop at any time by closing this page."
@@ -34,7 +39,9 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
     """The design in a study file, or the default one. `question` and `bounds` come before it."""
     top = _Section(_load(path) if path else {}, str(path))
     asked = top.text("question", _QUESTION)
-    scale = _scale(top, bounds)
+    screen: Screen = top.one_of("screen", SCREENS, "single")
+    scale = _verdicts(top, bounds) if screen == "choice" else _scale(top, bounds)
+    per_screen = _per_screen(top, screen)
     attention, panel, endings = map(top.section, ("attention", "panel", "endings"))
     folder = path.absolute().parent if path else Path()
     design = Design(
@@ -42,14 +49,20 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
         question=(question or "").strip() or asked,
         instructions=top.text("instructions", _INSTRUCTIONS),
         consent=top.text("consent", _CONSENT),
+        screen=screen,
+        per_screen=per_screen,
         scale=scale,
+        practice=[
+            _practice(section, screen, per_screen, folder) for section in top.sections("practice")
+        ],
+        comment=_comment(top),
         play_to_end=top.flag("play_to_end", False),
         block_size=top.count("block_size", 1),
         samples_per_item=top.count("samples_per_item", 1),
         ratings_per_rater=top.count("ratings_per_rater", 0) or None,
         max_raters=top.count("max_raters", 0) or None,
         max_wait=top.seconds("max_wait", 180),
-        checks=[_check(section, scale, folder) for section in top.sections("checks")],
+        checks=[_check(section, screen, scale, folder) for section in top.sections("checks")],
         check_every=attention.count("every", 10),
         allowed_misses=attention.count("allowed_misses", 1, least=0),
         min_seconds=attention.seconds("min_seconds", 0),
@@ -79,7 +92,33 @@ def _load(path: Path) -> dict[str, Any]:
         ) from error
 
 
+def _per_screen(top: _Section, screen: Screen) -> int:
+    if screen != "side-by-side":
+        top.forbid("per_screen", 'needs screen = "side-by-side"')
+        return 2 if screen == "choice" else 1
+    count = top.count("per_screen", 8)
+    if count > MOST_PER_SCREEN:
+        raise top.fault("per_screen", f"must be {MOST_PER_SCREEN} at most")
+    return count
+
+
+def _comment(top: _Section) -> str:
+    rule = "true, false or a question in quotes"
+    comment = top.take("comment", False, rule, lambda x: isinstance(x, bool | str))
+    return _COMMENT if comment is True else (comment or "").strip()
+
+
+def _verdicts(top: _Section, bounds: Bounded | None) -> Scale:
+    for key in ("scale", "step", "slider", "labels"):
+        top.forbid(key, 'has no use with screen = "choice". Remove it')
+    if bounds and (bounds.low, bounds.high) != (0, 1):
+        raise top.fault("screen", 'is "choice", which has no scale. Leave out --scale')
+    step = 0.5 if top.flag("no_preference", False) else 1
+    return Scale(low=0.0, high=1.0, step=step, slider=False, labels={})
+
+
 def _scale(top: _Section, bounds: Bounded | None) -> Scale:
+    top.forbid("no_preference", 'needs screen = "choice"')
     ends = top.take("scale", None, "its two ends, as in [1, 5]", lambda x: _is_pair(x, strict=True))
     if bounds and ends and [bounds.low, bounds.high] != ends:
         given = f"{bounds.low:g}:{bounds.high:g}"
@@ -117,18 +156,48 @@ def _labels(top: _Section, low: float, high: float) -> dict[float, str]:
     return {place: label for place, label in zip(places, labels, strict=True) if label}
 
 
-def _check(section: _Section, scale: Scale, folder: Path) -> Check:
-    text, media = section.text("text", ""), section.text("media", "")
+def _shown(
+    section: _Section, screen: Screen, most: int, folder: Path
+) -> tuple[list[Stimulus], Stimulus | None]:
+    """A task's stimuli and its reference. `text` and `media` are lists if there are several."""
+    texts, files = section.texts("text"), section.texts("media")
+    if screen == "single":
+        section.forbid("reference", 'needs screen = "side-by-side" or screen = "choice"')
+    reference = Stimulus.in_cell(section.text("reference", ""), folder, section.place)
+    section.refuse_unknown()
+    key, count = "media" if files else "text", max(len(texts), len(files), 1)
+    if texts and files and len(texts) != len(files):
+        raise section.fault("text", 'must have as many entries as "media"')
+    if screen == "choice" and count != 2:
+        raise section.fault(key, 'must list the two to choose from, as in ["one", "other"]')
+    if count > most:
+        raise section.fault(key, f"lists {count} stimuli, and this task has room for {most}")
+    pairs = zip(texts or [""] * count, files or [""] * count, strict=True)
+    return [Stimulus.of(text, file, folder, section.place) for text, file in pairs], reference
+
+
+def _practice(section: _Section, screen: Screen, per_screen: int, folder: Path) -> Practice:
+    note = section.text("note", "")
+    return Practice(*_shown(section, screen, per_screen, folder), note)
+
+
+def _check(section: _Section, screen: Screen, scale: Scale, folder: Path) -> Check:
+    if screen == "choice":
+        right = section.one_of("answer", [k for k, v in _VERDICTS.items() if v in scale.points()])
+        (first, second), reference = _shown(section, screen, 2, folder)
+        if right is None:
+            raise section.fault("answer", 'is missing. Give "first" or "second", as listed')
+        return Check(first, _VERDICTS[right], _VERDICTS[right], second, reference)
     rule = "the right rating, or the lowest and highest right ones as in [4, 5]"
     answer = section.take("answer", None, rule, lambda x: _is_number(x) or _is_pair(x))
-    section.refuse_unknown()
+    (stimulus,), reference = _shown(section, screen, 1, folder)
     if answer is None:
         raise section.fault("answer", f"is missing. Give {rule}")
     low, high = answer if isinstance(answer, list) else (answer, answer)
     reachable = scale.slider or any(low <= point <= high for point in scale.points())
     if not (scale.holds(low) and scale.holds(high) and reachable):
         raise section.fault("answer", f"is not on the scale {scale.low:g} to {scale.high:g}")
-    return Check(Stimulus.of(text, media, folder, section.place), low, high)
+    return Check(stimulus, low, high, reference=reference)
 
 
 def _ending(section: _Section) -> Ending:
@@ -159,6 +228,20 @@ class _Section:
     def text(self, key: str, default: str) -> str:
         text: str = self.take(key, default, "text in quotes", lambda x: isinstance(x, str))
         return text.strip() or default
+
+    def texts(self, key: str) -> list[str]:
+        rule = "text in quotes, or a list of such"
+        given = self.take(key, [], rule, lambda x: isinstance(x, str) or _is_texts(x))
+        texts = [each.strip() for each in ([given] if isinstance(given, str) else given)]
+        return texts if any(texts) else []
+
+    def one_of(self, key: str, options: Sequence[str], default: str | None = None) -> Any:
+        rule = " or ".join(f'"{option}"' for option in options)
+        return self.take(key, default, rule, lambda x: x in options)
+
+    def forbid(self, key: str, cause: str) -> None:
+        if key in self._values:
+            raise self.fault(key, cause)
 
     def flag(self, key: str, default: bool) -> bool:
         return bool(self.take(key, default, "true or false", lambda x: isinstance(x, bool)))
