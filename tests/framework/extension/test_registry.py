@@ -2,7 +2,7 @@ import importlib.metadata
 
 import pytest
 
-from bestk_framework import registry
+from bestk_framework.extension import registry
 
 RUN = ("run", "gaussian", "--means", "3,0", "-k", "1")
 HEAD = """
