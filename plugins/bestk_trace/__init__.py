@@ -1,4 +1,4 @@
-"""Observers: the structured trace, and live progress in a terminal."""
+"""Observers: the structured trace, and live progress with a warning of ties."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from bestk_framework import Observer, hookimpl
 from bestk_framework.cli import OutputFile
 from bestk_framework.plugin import ObserverSpec
 
+from .ties import TieWarning
+
 
 def _trace(trace: str | os.PathLike[str] | None = None) -> Observer | None:
     if trace is None:
@@ -19,9 +21,12 @@ def _trace(trace: str | os.PathLike[str] | None = None) -> Observer | None:
     return Trace(OutputFile.check(trace))
 
 
-def _progress(progress: bool = False) -> Observer | None:
-    if not progress:
+def _progress(progress: bool | None = None) -> Observer | None:
+    """To turn progress off, as `--no-progress` does, still leaves the warning."""
+    if progress is None:
         return None
+    if not progress:
+        return TieWarning()
     from .progress import Progress
 
     return Progress()
@@ -38,7 +43,7 @@ def bestk_observers() -> list[ObserverSpec]:
         ),
         ObserverSpec(
             name="progress",
-            help="What the backend read and, in a terminal, how far the run is.",
+            help="What the backend read and, in a terminal or notebook, how far the run is.",
             create=_progress,
             params=[
                 click.Option(
