@@ -12,6 +12,8 @@ from .model.vocabulary import Floats, Guarantee, Ints
 from .sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from .sampling.desk import Desk
 from .stats.intervals import Intervals
+from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
+from .stats.questions import Question, Standing
 from .stats.scores import Scorer
 from .storage.export import write_export
 from .storage.journal import Answer, Journal
@@ -19,6 +21,7 @@ from .storage.journal import Answer, Journal
 __all__ = [
     "Algorithm",
     "Answer",
+    "ArmBounds",
     "ArmSet",
     "Arms",
     "Backend",
@@ -26,6 +29,7 @@ __all__ = [
     "Batch",
     "Board",
     "Desk",
+    "Differences",
     "Floats",
     "Guarantee",
     "Intervals",
@@ -33,13 +37,17 @@ __all__ = [
     "Journal",
     "Noise",
     "ObserverSpec",
+    "PairBounds",
+    "PairTable",
     "Problem",
+    "Question",
     "Registry",
     "Run",
     "Sampler",
     "Scorer",
     "Settings",
     "Simulator",
+    "Standing",
     "Stopped",
     "Subroutine",
     "as_backend",

@@ -1,0 +1,76 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from bestk_framework import Bounded
+from bestk_framework.plugin import ArmBounds, Differences, PairTable, Question
+
+
+def known(n, wins):
+    """A table in which these pairs are won, and all others tied."""
+    table = PairTable(n, 0.05, Bounded(0, 1), cases=1)
+    for i, j in itertools.combinations(range(n), 2):
+        table.add(i, j, 1, Differences.of([((i, j) in wins) - ((j, i) in wins)]))
+    return table
+
+
+INTERVALS = ArmBounds(np.array([9.0, 5, 4, 0]), np.array([10.0, 7, 6, 1]))
+SCORES = np.array([9.5, 6, 5, 0.5])
+
+
+def test_the_top_settles_both_sides_and_names_the_pair_that_is_left():
+    question = Question.of(4, 2)
+    standing = question.read(INTERVALS, SCORES)
+    assert (standing.selected.tolist(), standing.tolerance) == ([0, 1], 1)
+    assert np.array_equal(standing.needed(0.5), [[1], [2]])
+    assert question.state.tolist() == [1, 0, 0, 2]
+
+
+def test_an_order_needs_the_pairs_within_the_answer_too():
+    question = Question.of(4, 3, order=True)
+    assert Question.of(4, 3).read(INTERVALS, SCORES).tolerance == 0
+    assert question.read(INTERVALS, SCORES).tolerance == 1
+    assert question.in_play(INTERVALS).tolist() == [1, 2]
+    assert np.array_equal(question.ranks(INTERVALS)[:2], [[1, 2, 2, 4], [1, 3, 3, 4]])
+
+
+def test_versus_places_an_open_arm_on_its_likelier_side():
+    question = Question.of(4, 0, versus=2)
+    standing = question.read(INTERVALS, SCORES)
+    assert (standing.selected.tolist(), standing.tolerance) == ([0, 1], 1)
+    assert question.in_play(INTERVALS).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("order", [False, True])
+def test_by_wins_an_answer_is_found_if_there_is_one_and_else_a_cycle(order):
+    rng, cycles = np.random.default_rng(0), 0
+    for _ in range(60):
+        pairs = itertools.combinations(range(5), 2)
+        wins = {pair[:: rng.choice([1, -1])] for pair in pairs if rng.random() < 0.8}
+        k = int(rng.integers(1, 5))
+        answers = [
+            ranking[:k]
+            for ranking in itertools.permutations(range(5))
+            if not any(
+                (ranking[j], ranking[i]) in wins
+                for i in range(k)
+                for j in range(i if order else k, 5)
+            )
+        ]
+        standing = Question.of(5, k, wins=True, order=order).read(known(5, wins), rng.random(5))
+        if answers:
+            assert (tuple(standing.selected) in answers, standing.tolerance) == (True, 0)
+        else:
+            cycles += 1
+            assert len(standing.cycle) >= 3
+            assert set(zip(standing.cycle, np.roll(standing.cycle, -1), strict=True)) <= wins
+    assert 10 < cycles < 50
+
+
+def test_no_chain_of_wins_stands_in_for_a_pair():
+    table = PairTable(3, 0.05, Bounded(0, 1), wins=True)
+    table.add([0, 1], [1, 2], 30, Differences.of(np.ones(60)))
+    question = Question.of(3, 1, wins=True)
+    assert np.array_equal(question.read(table, np.zeros(3)).needed(0), [[0], [2]])
+    assert question.in_play(table).tolist() == [0, 2]
