@@ -13,7 +13,7 @@ from bestk_framework import current_draw
 async def toss():
     if (current_draw().arm, current_draw().slot) == ("a", 2600):
         os.kill(os.getpid(), signal.SIGINT)
-    return 1
+    return current_draw().slot % 2
 
 arms = {"a": toss, "b": toss}
 """
