@@ -202,19 +202,25 @@ class PairTable(PairBounds):
         means: Floats = self._unit * sums / np.maximum(counts, 1)
         return means
 
+    def variances(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
+        """A guess, above 0, at the variance of one difference. The pairs borrow from each other."""
+        counts, sums, squares = self._totals[:3, self._find(firsts, seconds)]
+        seen = np.maximum(counts, 1)
+        deviations = np.maximum(squares - sums**2 / seen, 0)
+        pooled = deviations.sum() / seen.sum() if deviations.any() else 1.0
+        variances: Floats = (deviations + POOLED_CASES * pooled) / (seen + POOLED_CASES)
+        return self._unit**2 * variances
+
     def clarity(self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float) -> Floats:
         """Roughly the log odds that each first is no more than `epsilon` under its second.
 
         It certifies nothing. The pairs with the least are those most worth another case.
         """
-        counts, sums, squares = self._totals[:3, self._find(firsts, seconds)]
-        seen = np.maximum(counts, 1)
-        deviations = np.maximum(squares - sums**2 / seen, 0)
-        pooled = deviations.sum() / seen.sum() or 1.0
-        variances = (deviations + POOLED_CASES * pooled) / (seen + POOLED_CASES)
+        counts, variances = self.counts(firsts, seconds), self.variances(firsts, seconds)
         unseen = np.maximum(1 - counts / self.cases, ROUNDING) if self.cases else 1.0
-        lead = np.maximum(sums / seen + epsilon / self._unit, 0)
-        clarity: Floats = lead**2 * counts / (2 * variances * unseen) + np.log(seen) / 2
+        lead = np.maximum(self.means(firsts, seconds) + epsilon, 0)
+        odds = lead**2 * counts / (2 * variances * unseen)
+        clarity: Floats = odds + np.log(np.maximum(counts, 1)) / 2
         return clarity
 
     def log_wealth(self, firsts: ArrayLike, seconds: ArrayLike, level: float = 0.0) -> Floats:
