@@ -1,12 +1,13 @@
 """What a plugin is built from."""
 
 from .engine.run import Run
-from .extension.hooks import BackendSpec, ObserverSpec, hookimpl
+from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
 from .model.board import Board
+from .model.lineup import case_order
 from .model.noise import Noise
-from .model.sampler import Batch, Sampler, Stopped
+from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
 from .model.vocabulary import Floats, Guarantee, Ints
 from .sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
@@ -30,6 +31,7 @@ __all__ = [
     "Board",
     "Desk",
     "Differences",
+    "Export",
     "Floats",
     "Guarantee",
     "Intervals",
@@ -42,6 +44,7 @@ __all__ = [
     "Problem",
     "Question",
     "Registry",
+    "Row",
     "Run",
     "Sampler",
     "Scorer",
@@ -51,6 +54,7 @@ __all__ = [
     "Stopped",
     "Subroutine",
     "as_backend",
+    "case_order",
     "hookimpl",
     "write_export",
 ]

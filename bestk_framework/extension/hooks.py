@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import attrs
 import pluggy
@@ -15,12 +15,22 @@ if TYPE_CHECKING:
     from ..model.algorithm import Algorithm, Subroutine
     from ..model.events import Observer
     from ..sampling.backend import Arms
+    from ..storage.journal import Journal
 
 hookspec = pluggy.HookspecMarker("bestk")
 hookimpl = pluggy.HookimplMarker("bestk")
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
+class Export:
+    """Another table that `bestk export` can write from a backend's journals."""
+
+    help: str
+    #: The file was opened with `newline=""`.
+    write: Callable[[Journal, TextIO], None]
+
+
+@attrs.frozen
 class BackendSpec:
     """A backend as the command line offers it: `bestk run NAME`."""
 
@@ -35,9 +45,11 @@ class BackendSpec:
     #: Called by `bestk resume` with the journal and the values for `create`, which it may change.
     #: Returns the journal to go on with.
     before_resume: Callable[[Path, dict[str, Any]], Path] | None = None
+    #: By the name of the flag that asks for each.
+    exports: Mapping[str, Export] = attrs.Factory(dict)
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class ObserverSpec:
     """An observer that options switch on. Each is also a keyword of `select`."""
 

@@ -10,10 +10,10 @@ import attrs
 from .board import Board
 from .noise import Noise
 from .sampler import Sampler
-from .vocabulary import GUARANTEES, SLOTS, Guarantee, Slot
+from .vocabulary import GUARANTEES, SLOTS, By, Guarantee, Rows, Slot
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Subroutine:
     """One way to fill a slot of Algorithm 1. Its sampler's values are 1-sub-Gaussian.
 
@@ -57,14 +57,31 @@ class Problem:
     cheap_sums: bool = False
     subroutines: Mapping[Slot, Subroutine] = attrs.Factory(dict)
     parallel_simulation: bool = False
+    #: "cases": every arm's slot s is the same case, and an arm may catch up. "moments": so too,
+    #: but all open arms must be drawn alike. "people": rows come from `Sampler.row`.
+    rows: Rows | None = None
+    #: The length of the list of cases, if it ends; and whether it stands for endless ones.
+    cases: int | None = None
+    generalize: bool = False
+    #: Whether pairs are to be compared by the normal approximation.
+    approximate: bool = False
+    by: By = "mean"
+    #: Whether the samples are verdicts on pairs: see `Sampler.duel` and `Row.rivals`.
+    duels: bool = False
+    #: Whether the order of the selected arms is to be certified too.
+    order: bool = False
+    #: In place of k, which is then 0: select the arms that are better than this one.
+    versus: int | None = None
+    #: The most rows, where they are people.
+    people: int | None = None
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Algorithm:
     """A whole method. `run` knows nothing of time: it awaits only its sampler.
 
-    It is called with 0 < k < n, and returns once a side is empty, once the tolerance on the
-    board is at most ε, or when it can do no more.
+    It is called with 0 < k < n, unless it handles questions. It returns once a side is empty, once
+    the tolerance on the board is at most ε, or when it can do no more.
     """
 
     name: str
@@ -77,3 +94,11 @@ class Algorithm:
     handles_drift: bool = False
     #: Raises `InputError` for a problem that it cannot take, before any sample is drawn.
     check: Callable[[Problem], None] | None = None
+    #: The name of its default set, if it takes `Problem.subroutines`.
+    subroutines: str | None = None
+    #: Whether it takes `Problem.rows`; `duels`; and `by` wins, `order` and `versus`.
+    handles_rows: bool = False
+    handles_duels: bool = False
+    handles_questions: bool = False
+    #: Whether, on a declared scale, it counts the values in `Batch.repeated` at their worst.
+    charges_repeats: bool = False

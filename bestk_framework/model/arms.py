@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import inspect
 import math
 import reprlib
 from collections.abc import Callable, Mapping
@@ -22,6 +21,8 @@ class Sample:
 
     value: float
     meta: Mapping[str, Any] | None = None
+    #: How many earlier calls for this slot were cut off, as when a cluster loses a worker.
+    repeats: int = attrs.field(default=0, kw_only=True)
 
 
 class Arm(Protocol):
@@ -46,15 +47,24 @@ class Draw:
     arm: str
     slot: int
     run_seed: int = 0
+    #: The row's number, if all arms are scored on the same cases.
+    row: int | None = attrs.field(default=None, kw_only=True)
+    #: With a list of cases: the one to score, and its index in the list.
+    case: Any = attrs.field(default=None, kw_only=True, eq=False)
+    case_index: int | None = attrs.field(default=None, kw_only=True)
+    #: In a duel, `arm` is shown first and this one second.
+    rival: str | None = attrs.field(default=None, kw_only=True)
 
     @property
     def seed(self) -> int:
-        """A 63-bit seed that depends only on the run's seed, the arm and the slot."""
-        key = f"{self.run_seed}:{self.slot}:{self.arm}".encode(errors="surrogatepass")
-        return int.from_bytes(hashlib.blake2b(key, digest_size=8).digest()) >> 1
+        """63 bits that depend only on the run's seed, the arm and the slot; or on the row alone."""
+        if self.row is not None:
+            return seed_of(f"{self.run_seed}:row:{self.row}")
+        arms = self.arm if self.rival is None else f"{self.arm}\0{self.rival}"
+        return seed_of(f"{self.run_seed}:{self.slot}:{arms}")
 
     def __enter__(self) -> Draw:
-        CURSOR.set(Cursor(self.arm, self.slot, self.run_seed, CURSOR.get()))
+        CURSOR.set(Cursor(lambda stream, slot: self, outer=CURSOR.get()))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -66,9 +76,9 @@ class Draw:
 class Cursor:
     """Where a worker is. It is moved in place: a new record per sample would double the cost."""
 
-    arm: str
-    slot: int
-    run_seed: int
+    draw: Callable[[int, int], Draw]
+    stream: int = 0
+    slot: int = 0
     outer: Cursor | None = None
 
 
@@ -76,27 +86,16 @@ CURSOR: ContextVar[Cursor | None] = ContextVar("bestk_cursor", default=None)
 
 
 def current_draw() -> Draw:
-    """The arm, slot and seed of the sample that is being drawn. Call it inside `sample()`."""
+    """The arm, slot, seed and case of the sample that is being drawn. Call it inside `sample()`."""
     cursor = CURSOR.get()
     if cursor is None:
         raise RuntimeError("current_draw() works only inside an arm's sample(), during a run.")
-    return Draw(cursor.arm, cursor.slot, cursor.run_seed)
+    return cursor.draw(cursor.stream, cursor.slot)
 
 
-@attrs.frozen
-class FunctionArm:
-    """An arm made of a function with no arguments. A plain one runs in a thread."""
-
-    name: str
-    function: Callable[[], Any]
-
-    async def sample(self) -> Any:
-        if inspect.iscoroutinefunction(self.function):
-            return await self.function()
-        from ..sampling.threads import call_in_thread
-
-        answer = await call_in_thread(self.function)
-        return await answer if inspect.isawaitable(answer) else answer
+def seed_of(key: str) -> int:
+    digest = hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
 
 
 def checked_value(arm: str, value: Any, noise: Noise) -> float:

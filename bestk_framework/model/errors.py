@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .result import Result
+import math
+import time
+from typing import Any
 
 
 class BestkError(Exception):
@@ -23,16 +22,16 @@ class BackendError(BestkError):
 class SampleError(BackendError, ValueError):
     """An arm gave a value that is no finite number or is off the declared scale.
 
-    `result` holds the standings at that moment.
+    `result` is the `Result` at that moment.
     """
 
-    result: Result | None = None
+    result: Any = None
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C ended `select_sync`. `result` holds the answer so far."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__(result.summary())
         self.result = result
 
@@ -42,12 +41,28 @@ class Exhausted(Exception):
 
 
 class RetryAfter(Exception):
-    """Raised by `sample()`: this attempt failed, and the arm must be left alone for `seconds`."""
+    """Raised by `sample()`: this attempt failed, and the arm must be left alone for `seconds`.
 
-    def __init__(self, seconds: float, reason: str = "") -> None:
-        super().__init__(seconds, reason)
-        self.seconds = seconds
+    `seconds` may be a `Retry-After` header as it came: a number as text, a date, or None.
+    """
+
+    def __init__(self, seconds: float | str | None, reason: str = "") -> None:
+        self.seconds = _seconds(seconds)
+        super().__init__(self.seconds, reason)
         self.reason = reason
 
     def __str__(self) -> str:
         return f"{self.reason or 'the arm is busy'} (asked to wait {self.seconds:g} s)"
+
+
+def _seconds(wait: float | str | None) -> float:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        seconds = float(wait or 0)
+    except (TypeError, ValueError):
+        date = parsedate_tz(wait) if isinstance(wait, str) else None
+        seconds = mktime_tz(date) - time.time() if date else math.nan
+    if math.isnan(seconds):
+        raise ValueError(f"RetryAfter takes a number of seconds or an HTTP date, not {wait!r}")
+    return max(seconds, 0.0)

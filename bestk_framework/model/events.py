@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
-if TYPE_CHECKING:
-    from .result import Result
+from .result import Result
+
+ArmFigures = Callable[..., list[dict[str, Any]]]
+
+
+def _no_arms(most: int | None = None) -> list[dict[str, Any]]:
+    return []
 
 
 @attrs.frozen
@@ -23,6 +28,9 @@ class Event:
     result: Result | None = None
     #: On `run_started` in a command: the `backend` and its `options`, secrets and all.
     recipe: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
+    #: On `progress`, while it is being told: each arm's name, samples, mean, lower and upper.
+    #: Given a number, only that many: those nearest the boundary.
+    arms: ArmFigures = attrs.field(default=_no_arms, repr=False, eq=False)
 
 
 class Observer(Protocol):
@@ -34,8 +42,9 @@ class Observer(Protocol):
 class Audience:
     """A run's observers. One that raises costs a warning, never the run."""
 
-    def __init__(self, observers: Iterable[Observer]) -> None:
+    def __init__(self, observers: Iterable[Observer], arms: ArmFigures = _no_arms) -> None:
         self.observers = list(observers)
+        self._arms = arms
         self._faults: dict[int, str] = {}
 
     @property
@@ -45,7 +54,7 @@ class Audience:
     def emit(self, name: str, fields: Mapping[str, Any], **attached: Any) -> None:
         if not self.observers:
             return
-        event = Event(name, plain(fields), **attached)
+        event = Event(name, plain(fields), arms=self._arms, **attached)
         for observer in self.observers:
             try:
                 observer.on_event(event)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import attrs
 
 from .errors import InputError
+from .records import restored, too_new
 from .vocabulary import Guarantee
 
 #: Beyond this, squares of samples could overflow.
@@ -115,4 +116,7 @@ def noise_to_dict(noise: Noise) -> dict[str, Any]:
 
 def noise_from_dict(stored: Mapping[str, Any]) -> Noise:
     fields = dict(stored)
-    return _MODELS[fields.pop("model")](**fields)
+    name = fields.pop("model")
+    if name not in _MODELS or fields.keys() - attrs.fields_dict(_MODELS[name]):
+        raise too_new(f'The stored noise model "{name}"')
+    return restored(_MODELS[name], fields, "noise model")

@@ -10,7 +10,8 @@ from typing import Any
 import attrs
 
 from .noise import Noise, noise_from_dict, noise_to_dict
-from .vocabulary import Guarantee, Scope, State, Status
+from .records import restored, too_new
+from .vocabulary import By, Guarantee, Rows, Scope, State, Status
 
 SCHEMA = 1
 ROWS_SHOWN = 20
@@ -21,6 +22,7 @@ _ENDINGS = {
     "interrupted": "The run was interrupted",
     "failed": "The run failed",
     "running": "The run is still going",
+    "cycle": "The arms beat each other in a cycle",
 }
 
 
@@ -36,6 +38,14 @@ class ArmResult:
     mean: float | None
     lower: float | None
     upper: float | None
+    #: With `order`: the range of its rank, from 1, and the arms that it is shown to beat.
+    rank_best: int | None = None
+    rank_worst: int | None = None
+    beats: list[str] | None = None
+    #: By how much it exceeds the result's `reference`. By wins, in P(higher) − P(lower).
+    difference: float | None = None
+    difference_lower: float | None = None
+    difference_upper: float | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -64,6 +74,32 @@ class Result:
     #: Why the run failed, if it did.
     error: str | None = None
     warnings: list[str] = attrs.Factory(list)
+    #: Calls that were started and never stored. They count against the budget.
+    calls_unfinished: int = 0
+    #: What the arms were compared on, or None for independent samples.
+    rows: Rows | None = None
+    #: The length of the list of cases, and the calls that scoring all of it would take.
+    cases: int | None = None
+    calls_in_full: int | None = None
+    #: How many finished, where a person is a row.
+    people: int | None = None
+    by: By = "mean"
+    duels: bool = False
+    #: Whether the order of `selected` is certified too.
+    order: bool = False
+    #: The arm that the selected ones are better than.
+    versus: str | None = None
+    #: The arm that the arms' differences are from.
+    reference: str | None = None
+    #: With the status "cycle": each beats the next, and the last beats the first.
+    cycle: list[str] | None = None
+    #: What the backend makes of the result, in sentences.
+    remarks: list[str] = attrs.Factory(list)
+    #: About the study, by label.
+    facts: dict[str, str] = attrs.Factory(dict)
+    #: What the budget counts, and how many of those one sample takes.
+    unit: str = "samples"
+    sample_cost: int = 1
     #: In the order that they were given.
     arms: list[ArmResult] = attrs.field(repr=False)
 
@@ -75,16 +111,19 @@ class Result:
             "selected": list(self.selected),
             "noise": noise_to_dict(self.noise),
             "warnings": list(self.warnings),
+            "remarks": list(self.remarks),
+            "facts": dict(self.facts),
             "arms": [attrs.asdict(arm, recurse=False) for arm in self.arms],
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Result:
-        """The inverse of `to_dict`."""
-        fields = {name: stored[name] for name in attrs.fields_dict(cls)}
-        fields["noise"] = noise_from_dict(stored["noise"])
-        fields["arms"] = [ArmResult(**arm) for arm in stored["arms"]]
-        return cls(**fields)
+        """The inverse of `to_dict`. Within a schema, keys from a later release are ignored."""
+        if stored.get("schema", SCHEMA) > SCHEMA:
+            raise too_new(f"This result, of schema {stored['schema']},")
+        plain = restored(cls, stored, "result")
+        arms = [restored(ArmResult, arm, "result") for arm in stored["arms"]]
+        return attrs.evolve(plain, noise=noise_from_dict(stored["noise"]), arms=arms)
 
     def ranked(self) -> list[ArmResult]:
         """The selected arms and then the others, each best estimated mean first."""

@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .lineup import pair_numbers
 from .noise import Noise
-from .vocabulary import Floats, Ints, Status
+from .vocabulary import Flags, Floats, Ints, Status
 
 #: Counts are 64-bit integers, so no run may go beyond this many samples.
 MOST_SAMPLES = 2**62
@@ -26,16 +27,19 @@ class Batch:
     counts: Ints
     sums: Floats
     values: Floats | None
+    #: Beside `values`, or None for none: those whose first call was cut off. Slow calls may score
+    #: differently, so such a value is no fair stand-in, and a proof must allow for any other.
+    repeated: Flags | None = None
 
     @classmethod
-    def of(cls, arms: Ints, counts: Ints, values: Floats) -> Batch:
+    def of(cls, arms: Ints, counts: Ints, values: Floats, repeated: Flags | None = None) -> Batch:
         """The batch with these values."""
-        return cls(arms, counts, sum_by_arm(values, counts), values)
+        return cls(arms, counts, sum_by_arm(values, counts), values, repeated)
 
     def scaled(self, factor: float) -> Batch:
         """The batch of the values times `factor`."""
         values = None if self.values is None else self.values * factor
-        return Batch(self.arms, self.counts, self.sums * factor, values)
+        return Batch(self.arms, self.counts, self.sums * factor, values, self.repeated)
 
     def merged(self) -> Batch:
         """The batch with each arm once. If an arm stood twice, only the sums remain."""
@@ -45,6 +49,19 @@ class Batch:
         counts = np.zeros(len(arms), dtype=np.int64)
         np.add.at(counts, place, self.counts)
         return Batch(arms, counts, np.bincount(place, self.sums).astype(float), None)
+
+
+@attrs.frozen(eq=False)
+class Row:
+    """What one person gave. The arrays have an entry for each rating."""
+
+    arms: Ints
+    #: NaN where the person skipped.
+    values: Floats
+    #: Ratings with the same number here are of the same content.
+    contents: Ints
+    #: For duels, the other arm. `values` are then verdicts for `arms`, from 0 to 1.
+    rivals: Ints | None = None
 
 
 def sum_by_arm(values: Floats, counts: Ints) -> Floats:
@@ -76,6 +93,10 @@ class Stopped(Exception):
 Fetch = Callable[[Ints, Ints, bool], Awaitable[Batch]]
 
 
+async def _no_row() -> Row:
+    raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
+
+
 @attrs.frozen(eq=False)
 class Sampler:
     """Hands out fresh samples: no value is handed out twice."""
@@ -85,6 +106,8 @@ class Sampler:
     noise: Noise
     #: The only randomness that an algorithm may use, so that a run can be replayed.
     rng: np.random.Generator
+    #: Where a person is a row: the next who finished, in the order that they began.
+    row: Callable[[], Awaitable[Row]] = _no_row
 
     async def draw(
         self,
@@ -114,6 +137,27 @@ class Sampler:
         """The sum of `counts` more samples of each arm. An arm may be named more than once."""
         return (await self.draw(arms, counts, sums_only=True)).sums
 
+    async def duel(self, firsts: ArrayLike, seconds: ArrayLike, counts: ArrayLike) -> Batch:
+        """`counts` more verdicts for each of `firsts` against its `seconds`, from 0 to 1.
+
+        Name a pair once in a call. The batch has `firsts` as its arms, and is short where a pair
+        has run out. So has the `partial` of a `Stopped`.
+        """
+        first, second = (np.asarray(arms, dtype=np.int64) for arms in (firsts, seconds))
+
+        def oriented(batch: Batch) -> Batch:
+            if batch.values is None or not len(batch.values):
+                return Batch.of(first, np.zeros_like(first), np.zeros(0))
+            turned = (first > second).repeat(batch.counts)
+            values = np.where(turned, 1 - batch.values, batch.values)
+            return Batch.of(first, batch.counts, values, batch.repeated)
+
+        try:
+            return oriented(await self.draw(pair_numbers(first, second), counts, allow_short=True))
+        except Stopped as stop:
+            stop.partial = oriented(stop.partial)
+            raise
+
     def scaled(self, factor: float) -> Sampler:
         """The same arms with every value times `factor`. With −1 it is the mirror image."""
 
@@ -124,7 +168,11 @@ class Sampler:
                 stop.partial = stop.partial.scaled(factor)
                 raise
 
-        return Sampler(fetch, self.noise.scaled(factor), self.rng)
+        async def row() -> Row:
+            given = await self.row()
+            return attrs.evolve(given, values=given.values * factor)
+
+        return Sampler(fetch, self.noise.scaled(factor), self.rng, row)
 
     def watched(self, watch: Callable[[Batch], None]) -> Sampler:
         """The same sampler, but `watch` sees every batch, a last partial one included."""
@@ -138,4 +186,4 @@ class Sampler:
             watch(batch)
             return batch
 
-        return Sampler(fetch, self.noise, self.rng)
+        return Sampler(fetch, self.noise, self.rng, self.row)

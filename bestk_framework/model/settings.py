@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import islice
 from typing import Any
 
 import attrs
 
 from .errors import InputError
 from .noise import Bounded, Noise, SubGaussian, noise_from_dict, noise_to_dict
-from .vocabulary import SLOTS
+from .records import restored, too_new
+from .vocabulary import SLOTS, By
 
+MOST_CASES = 10_000_000
 #: For each number: its type, the rule in words, and the rule.
 _NUMBERS: dict[str, tuple[type, str, Callable[[Any], bool]]] = {
     "k": (int, "a whole number from 1 to the number of arms", lambda x: x >= 1),
@@ -25,13 +28,38 @@ _NUMBERS: dict[str, tuple[type, str, Callable[[Any], bool]]] = {
     "timeout": (float, "a number of seconds above 0", lambda x: x > 0),
     "retries": (int, "a whole number, 0 or more", lambda x: x >= 0),
     "rate": (float, "a number of attempts a second above 0", lambda x: x > 0),
+    "failure_score": (float, "a finite number", lambda x: x > -math.inf),
 }
+_SWITCHES = (
+    "minimize",
+    "drift",
+    "parallel_simulation",
+    "paired",
+    "generalize",
+    "approximate",
+    "order",
+    "trust_repeats",
+)
+
+
+def _listed(cases: Any) -> Sequence[Any] | None:
+    if cases is None or isinstance(cases, range):
+        return cases
+    if hasattr(cases, "columns"):
+        raise InputError('cases must be a list. For a data frame, give frame.to_dict("records").')
+    if isinstance(cases, str | bytes | Mapping | Set) or not isinstance(cases, Iterable):
+        raise InputError(f"cases must be a list, in a fixed order, not {type(cases).__name__}.")
+    listed = tuple(islice(cases, MOST_CASES + 1))
+    if len(listed) > MOST_CASES:
+        raise InputError(f"There are over {MOST_CASES:,} cases. For endless ones, use --paired.")
+    return listed
 
 
 @attrs.frozen(kw_only=True)
 class Settings:
     """The options of a run. None leaves one to the backend, or means no limit."""
 
+    #: 0 with `versus`.
     k: int
     delta: float = 0.05
     epsilon: float = 0.0
@@ -51,11 +79,27 @@ class Settings:
     timeout: float | None = None
     retries: int = 3
     rate: float | None = None
+    cases: Sequence[Any] | None = attrs.field(default=None, converter=_listed, repr=False, eq=False)
+    paired: bool = False
+    generalize: bool = False
+    approximate: bool = False
+    by: By = "mean"
+    order: bool = False
+    versus: str | None = None
+    #: The score of a case on which an arm keeps failing.
+    failure_score: float | None = None
+    #: Whether a call that was cut off, and made again, counts like any other.
+    trust_repeats: bool = False
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the arms are to be scored on the same cases."""
+        return self.cases is not None or self.paired or self.by == "wins"
 
     def __attrs_post_init__(self) -> None:
         for name, (kind, rule, holds) in _NUMBERS.items():
             value: Any = getattr(self, name)
-            if value is None:
+            if value is None or (name == "k" and value == 0 and self.versus is not None):
                 continue
             real = isinstance(value, numbers.Real) and not isinstance(value, bool)
             if not (
@@ -63,7 +107,7 @@ class Settings:
             ):
                 raise InputError(f"{name} must be {rule}, not {value!r}.")
             object.__setattr__(self, name, kind(value))
-        for name in "minimize", "drift", "parallel_simulation":
+        for name in _SWITCHES:
             if (value := getattr(self, name)) is not None:
                 if value not in (True, False):  # The text "false" would count as true.
                     raise InputError(f"{name} must be True or False, not {value!r}.")
@@ -73,6 +117,12 @@ class Settings:
                 "noise must be Bounded(low, high), SubGaussian(sigma) or Estimated(), "
                 f"not {self.noise!r}."
             )
+        if self.by not in ("mean", "wins"):
+            raise InputError(f'by must be "mean" or "wins", not {self.by!r}.')
+        if not isinstance(self.versus, str | None):
+            raise InputError(f"versus must be an arm's name, not {self.versus!r}.")
+        if self.cases is not None and not 0 < len(self.cases) <= MOST_CASES:
+            raise InputError(f"Give from 1 to {MOST_CASES:,} cases, not {len(self.cases):,}.")
         if not isinstance(self.use, Mapping):
             raise InputError('use must map slots to subroutines, as in {"partition": "paper"}.')
         for slot in self.use:
@@ -88,22 +138,32 @@ class Settings:
         others = {name: value for name, value in options.items() if value is not None}
         noise = _declared_noise(*(others.pop(name, None) for name in ("noise", "scale", "sigma")))
         own = {name: others.pop(name) for name in attrs.fields_dict(cls) if name in others}
-        if "k" not in own:
+        if "versus" in own:
+            if own.setdefault("k", 0):
+                raise InputError(
+                    "--versus selects however many arms are better than that one. Leave out -k."
+                )
+        elif "k" not in own:
             raise InputError("Say how many arms to select, with -k.")
         return cls(noise=noise, **own), others
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON, with algorithms and subroutines by name."""
+        """As JSON, with algorithms and subroutines by name, and the cases by their number."""
         return attrs.asdict(self, recurse=False) | {
             "noise": self.noise and noise_to_dict(self.noise),
+            "cases": self.cases and len(self.cases),
             "algorithm": getattr(self.algorithm, "name", self.algorithm),
             "use": {slot: getattr(chosen, "name", chosen) for slot, chosen in self.use.items()},
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Settings:
-        """The inverse of `to_dict`."""
-        return cls(**{**stored, "noise": stored["noise"] and noise_from_dict(stored["noise"])})
+        """The inverse of `to_dict`. The cases come back as their indices."""
+        if unknown := sorted(stored.keys() - attrs.fields_dict(cls)):
+            raise too_new(f'The stored setting "{unknown[0]}"')
+        noise, cases = stored.get("noise"), stored.get("cases")
+        made = {"noise": noise and noise_from_dict(noise), "cases": cases and range(cases)}
+        return restored(cls, {**stored, **made}, "run")
 
 
 def _declared_noise(noise: Any, scale: Any, sigma: Any) -> Any:

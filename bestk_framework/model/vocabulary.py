@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
-Status = Literal["certified", "budget", "exhausted", "interrupted", "failed", "running"]
+Status = Literal["certified", "budget", "exhausted", "interrupted", "failed", "running", "cycle"]
 State = Literal["accepted", "rejected", "open"]
-Scope = Literal["population", "file"]
+Scope = Literal["population", "file", "cases"]
 Guarantee = Literal["proven", "approximate", "heuristic"]
+#: What a row is: a case that any arm can still be scored on, or a moment or a person, which pass.
+Rows = Literal["cases", "moments", "people"]
+By = Literal["mean", "wins"]
 Slot = Literal["partition", "estimate", "eliminate"]
 
 GUARANTEES: tuple[Guarantee, ...] = get_args(Guarantee)

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import attrs
 
-from ..model.arms import Arm, FunctionArm
+from ..model.arms import Arm
 from ..model.errors import InputError
 from ..model.noise import Noise
 from ..model.vocabulary import Floats, Guarantee, Ints, Scope
+from .functions import FunctionArm
 
 if TYPE_CHECKING:
     from ..engine.run import Run

@@ -20,9 +20,10 @@ import anyio
 import anyio.lowlevel
 from anyio.abc import TaskGroup
 
-from ..model.arms import CURSOR, Arm, Cursor, Draw, Sample, checked_value
+from ..model.arms import CURSOR, Arm, Cursor, Sample, checked_value
 from ..model.errors import Exhausted, SampleError
 from ..model.events import describe
+from ..model.lineup import Lineup
 from ..model.noise import sample_range
 from ..storage.journal import Answer, Record
 from .attempts import Attempts
@@ -84,7 +85,7 @@ class Pool(StreamSource):
         return None
 
     async def _work(self) -> None:
-        cursor = Cursor("", 0, self.run.settings.seed)
+        cursor = Cursor(Lineup(self.run.names, self.run.settings.seed).draw)
         CURSOR.set(cursor)
         while True:
             if place := self._claim():
@@ -97,14 +98,14 @@ class Pool(StreamSource):
 
     async def _draw_from(self, place: Place | None, cursor: Cursor) -> None:
         """Draw until nothing is left to claim. This loop is the cost of a sample."""
-        streams, attempts, names = self.streams, self._attempts, self.run.names
+        streams, attempts = self.streams, self._attempts
         low, high = sample_range(self.run.noise)
         journaled = self.run.journal is not None
         interleaved = self.run.settings.drift  # A batch would put one arm ahead of the rest.
         while place:
             index, slot = place
             arm = self._arms[index]
-            cursor.arm, cursor.slot = names[index], slot
+            cursor.stream, cursor.slot = index, slot
             if not (attempts.guarded or interleaved) and hasattr(arm, "sample_batch"):
                 await self._draw_batch(index, slot, cursor)
             else:
@@ -137,7 +138,7 @@ class Pool(StreamSource):
             self.streams.claim(index, slot)
             slots.append(slot)
         try:
-            answers = await arm.sample_batch([Draw(cursor.arm, s, cursor.run_seed) for s in slots])
+            answers = await arm.sample_batch([cursor.draw(index, s) for s in slots])
             pairs = list(zip(slots, answers, strict=True))
         except Exception as error:
             pairs = [(slot, error) for slot in slots]
