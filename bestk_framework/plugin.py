@@ -12,6 +12,7 @@ from .model.settings import Settings
 from .model.vocabulary import Floats, Guarantee, Ints
 from .sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from .sampling.desk import Desk
+from .stats.cases import CaseEvidence
 from .stats.intervals import Intervals
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.questions import Question, Standing
@@ -29,6 +30,7 @@ __all__ = [
     "BackendSpec",
     "Batch",
     "Board",
+    "CaseEvidence",
     "Desk",
     "Differences",
     "Export",

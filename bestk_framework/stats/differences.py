@@ -13,6 +13,7 @@ from typing import Protocol
 import attrs
 import numpy as np
 
+from ..model.noise import Bounded, Noise, SubGaussian
 from ..model.sampler import sum_by_arm
 from ..model.vocabulary import Floats, Ints
 
@@ -21,6 +22,10 @@ STAKES = np.array([0.97, 0.7, *(0.45 / 2 ** np.arange(12))])
 STAKE_WEIGHTS = np.array([0.32, 0.19, 0.17, 0.12, 0.07, 0.04, 0.03, 0.02, 0.015, *[0.005] * 5])
 #: No case may take more than this part of a bet's wealth.
 MOST_AT_RISK = 0.97
+LEAST_STAKE = 0.3
+HALFWAY, FALL = 8.0, 0.6
+#: A whole list's mean difference is a tie if it is under this part of the differences' size.
+ROUNDING = 1e-9
 #: Arrays of a number for each bet and difference are kept to about this size.
 MOST_CELLS = 1_000_000
 
@@ -58,9 +63,10 @@ class Bound(Protocol):
 def mixed_bound(gains: Floats, staked: Floats, weights: Floats, alpha: float) -> Floats:
     """A mean d at which Σ weights·exp(gains − d·staked) is at least 1/α, close to the highest.
 
-    The sum's log is convex and falls with d, so Newton's steps from below never overshoot.
+    The first axis is the bet. The sum's log is convex and falls with d, so Newton's steps from
+    below never overshoot.
     """
-    excess = gains + np.log(alpha * weights)[:, None]
+    excess = gains + np.log(alpha * weights)[..., None]
     bound: Floats = (excess / staked).max(axis=0)
     for _ in range(2):
         terms = np.exp(excess - bound * staked)
@@ -70,36 +76,67 @@ def mixed_bound(gains: Floats, staked: Floats, weights: Floats, alpha: float) ->
 
 
 class Bets:
-    """For differences in [−1, 1], on endless cases or on a list of `cases` in random order."""
+    """For differences in [−1, 1], on endless cases or on a list of `cases` in random order.
 
-    def __init__(self, alpha: float, cases: int | None) -> None:
+    Bets are sharpest about means near the level that they aim at. So [−1, 1] is cut into `cells`,
+    each with bets of its own. Only those of the true mean's cell can mislead, so each has all of α.
+    """
+
+    def __init__(self, alpha: float, cases: int | None, cells: int = 1) -> None:
         self.alpha, self.cases = alpha, cases
+        points = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 2 * cells + 1))[:, None]
+        self._edges, self._levels = points[::2], points[1::2]
         # A stake far under 1/√N cannot win before the list ends.
-        useful = (0.3 / math.sqrt(cases) if cases else 0) <= STAKES
-        self.stakes = STAKES[useful]
-        self.weights = STAKE_WEIGHTS[useful] / STAKE_WEIGHTS[useful].sum()
-        self.size = 2 * len(self.stakes)
+        useful = (LEAST_STAKE / math.sqrt(cases) if cases else 0) <= STAKES
+        self._stakes = STAKES[useful, None, None]
+        weights = STAKE_WEIGHTS[useful, None] * np.ones(cells)
+        if cases and cells > 1:
+            weights = _list_weights(STAKES[useful, None], self._levels.T, cases)
+        #: The axes are bet and cell.
+        self.weights: Floats = weights / weights.sum(axis=0)
+        self.size = 2 * self.weights.size
 
     def update(self, state: Floats, step: Step) -> Floats:
-        gains, staked = state[: len(self.stakes)], state[len(self.stakes) :]
-        block = max(1, MOST_CELLS // len(step.values))
-        for first in range(0, len(self.stakes), block):
+        gains, staked = self.accounts(state)
+        block = max(1, MOST_CELLS // (len(step.values) * len(self._levels)))
+        for first in range(0, len(self._stakes), block):
             bets = slice(first, first + block)
-            gain, stake = self._play(self.stakes[bets, None], step)
+            gain, stake = self._play(self._stakes[bets], step)
             gains[bets] += gain
             staked[bets] += stake
-        return mixed_bound(gains, staked, self.weights, self.alpha)
+        bounds = self._levels + mixed_bound(gains, staked, self.weights, self.alpha)
+        within = np.where(bounds < self._edges[1:], np.maximum(bounds, self._edges[:-1]), 1)
+        lowest: Floats = within.min(axis=0)
+        return lowest
 
-    def _play(self, stakes: Floats, step: Step) -> tuple[Floats, Floats]:
+    def accounts(self, state: Floats) -> Floats:
+        """A view of the log wealth at the cell's level, and of how fast it falls above that."""
+        return state.reshape(2, *self.weights.shape, *state.shape[1:])
+
+    def _play(self, parts: Floats, step: Step) -> tuple[Floats, Floats]:
+        """`parts` are the parts of their wealth that the bets would lose on a difference of −1."""
+        levels = self._levels
+        stakes = parts / (1 + levels)
         if self.cases is None:
-            return step.total(np.log1p(stakes * step.values)), stakes * step.counts
-        # The next difference has the expectation `even` + `gearing`·d.
+            return step.total(np.log1p(stakes * (step.values - levels))), stakes * step.counts
+        # The next difference has the expectation `even` + `gearing`·(d − level).
         left = self.cases - step.each(step.seen) - step.before(np.ones(len(step.values)))
-        even = -(step.each(step.sums) + step.before(step.values)) / left
+        even = (self.cases * levels - step.each(step.sums) - step.before(step.values)) / left
         gearing, centre = self.cases / left, even.clip(-1, 1)
-        stakes = np.minimum(stakes * gearing, MOST_AT_RISK / np.maximum(1 + centre, 0.2))
+        most = MOST_AT_RISK / np.maximum(1 + centre, 0.2 * (1 + levels))
+        stakes = np.minimum(stakes * gearing, most)
         gains = stakes * (centre - even) + np.log1p(stakes * (step.values - centre))
         return step.total(gains), step.total(stakes * gearing)
+
+
+def _list_weights(parts: Floats, levels: Floats, cases: int) -> Floats:
+    """Most for the stake that suits scores of 0 or 1 whose gap takes half of the list to show.
+
+    Wider gaps are cheap whatever their stake's weight, and narrower ones take most of the list.
+    """
+    ratio = parts / np.sqrt(HALFWAY * (1 + levels) / ((1 - levels) * cases))
+    weights: Floats = np.minimum(ratio**2, ratio**-FALL)
+    return weights
 
 
 class NormalBets:
@@ -177,3 +214,70 @@ class TTest:
         ready = (needed < seen) & (nonzero >= -math.log2(self.alpha))
         room = np.where(ready, seen * (seen - needed), 1)
         return np.where(ready, mean - np.sqrt(np.maximum(needed, 0) * spread / room), -np.inf)
+
+
+class LowerBounds:
+    """The best bound so far on each of a growing number of streams, in the samples' own units.
+
+    `noise` describes the differences: their scale is symmetric about 0. `approximate` adds the
+    t-test, which is all there is for `Estimated` noise.
+    """
+
+    def __init__(
+        self, alpha: float, noise: Noise, cases: int | None, approximate: bool, cells: int = 1
+    ) -> None:
+        self.cases = cases
+        #: No difference is larger than this.
+        self.span = math.inf
+        self.unit = 1.0
+        self.bounds: list[Bound] = []
+        if isinstance(noise, Bounded):
+            self.span = self.unit = noise.high
+            self.bounds.append(Bets(alpha, cases, cells))
+        elif isinstance(noise, SubGaussian):
+            self.unit = noise.sigma
+            self.bounds.append(Checkpoints(alpha, cases) if cases else NormalBets(alpha))
+        if approximate or not self.bounds:
+            self.bounds.append(TTest(alpha, cases))
+        self.lower = np.zeros(0)
+        #: Counts, and in units the sums of: the values, their squares, the values at their worst.
+        self.totals = np.zeros((4, 0))
+        self.states = [np.zeros((bound.size, 0)) for bound in self.bounds]
+
+    def reserve(self, streams: int) -> None:
+        """Make room for this many streams."""
+        if (size := len(self.lower)) < streams:
+            more = 0, max(streams - size, size // 4)
+            self.lower = np.pad(self.lower, more, constant_values=-self.span)
+            self.totals = np.pad(self.totals, ((0, 0), more))
+            self.states = [np.pad(state, ((0, 0), more)) for state in self.states]
+
+    def add(
+        self,
+        streams: Ints,
+        counts: Ints,
+        values: Floats,
+        worst: Floats,
+        precisions: Floats | None = None,
+    ) -> None:
+        """At least one more difference for each of `streams`: as recorded, and at its lowest."""
+        values, totals, lower = values / self.unit, self.totals[:, streams], self.lower[streams]
+        precisions = np.ones(len(values)) if precisions is None else precisions
+        step = Step(counts, worst / self.unit, precisions, totals[0], totals[3])
+        for bound, states in zip(self.bounds, self.states, strict=True):
+            state = np.ascontiguousarray(states[:, streams])
+            lower = np.maximum(lower, self.unit * bound.update(state, step))
+            states[:, streams] = state
+        totals[0] += counts
+        totals[1:] += step.total(np.array([values, values**2, step.values]))
+        self.totals[:, streams] = totals
+        self.lower[streams] = (
+            lower.clip(*self._certain(totals, self.cases)) if self.cases else lower
+        )
+
+    def _certain(self, totals: Floats, cases: int) -> Floats:
+        """The least and the most that the rest of the list could make of the means."""
+        counts, sums, squares = totals[:3]
+        slack = np.where(counts < cases, self.span, 0) * (cases - counts)
+        ends = (self.unit * sums + np.array([-slack, slack])) / cases
+        return np.where(abs(ends) <= ROUNDING * self.unit * np.sqrt(squares / counts), 0, ends)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import abc
-import math
 
 import attrs
 import numpy as np
@@ -11,10 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..model.noise import Bounded, Noise, SubGaussian
 from ..model.vocabulary import Floats, Ints
-from .differences import Bets, Bound, Checkpoints, NormalBets, Step, TTest
+from .differences import ROUNDING, Bets, LowerBounds
 
-#: A whole list's mean difference is a tie if it is under this part of the differences' size.
-ROUNDING = 1e-9
 #: A pair's variance is drawn towards that of all the pairs asked about, by this many cases.
 POOLED_CASES = 4
 
@@ -102,25 +99,17 @@ class PairTable(PairBounds):
     ) -> None:
         self.n, self.alpha, self.cases, self._signs = n, alpha, cases, wins
         self._noise = noise = Bounded(0, 1) if wins else noise
-        #: No difference is larger than this.
-        self.span = math.inf
-        self._unit = 1.0
-        self._bounds: list[Bound] = []
         if isinstance(noise, Bounded):
-            self.span = self._unit = noise.high - noise.low
-            self._bounds.append(Bets(alpha, cases))
-        elif isinstance(noise, SubGaussian):
-            self._unit = 2 * noise.sigma
-            self._bounds.append(Checkpoints(alpha, cases) if cases else NormalBets(alpha))
-        if approximate or not self._bounds:
-            self._bounds.append(TTest(alpha, cases))
-        # An ordered pair has a column, found by its key. Column 0 stands for those never fed.
+            noise = Bounded(noise.low - noise.high, noise.high - noise.low)
+        elif isinstance(noise, SubGaussian):  # The two arms may be opposed.
+            noise = noise.scaled(2)
+        self._streams = LowerBounds(alpha, noise, cases, approximate)
+        #: No difference is larger than this.
+        self.span = self._streams.span
+        # An ordered pair has a stream, found by its key. Stream 0 stands for those never fed.
         self._keys = np.array([n * n])
-        self._columns = np.zeros(1, dtype=np.int64)
-        self._lower = np.array([-self.span])
-        #: Counts, and sums of: the values, their squares, and the values at their worst.
-        self._totals = np.zeros((4, 1))
-        self._states = [np.zeros((bound.size, 1)) for bound in self._bounds]
+        self._numbers = np.zeros(1, dtype=np.int64)
+        self._streams.reserve(1)
 
     def differences(
         self,
@@ -160,33 +149,23 @@ class PairTable(PairBounds):
         i, j, counts = i[counts > 0], j[counts > 0], counts[counts > 0]
         if not len(counts):
             return
-        columns = self._open(np.concatenate([i * self.n + j, j * self.n + i]))
-        values = np.concatenate([differences.values, -differences.values]) / self._unit
-        totals = self._totals[:, columns]
-        step = Step(
+        streams = self._open(np.concatenate([i * self.n + j, j * self.n + i]))
+        self._streams.add(
+            streams,
             np.concatenate([counts, counts]),
-            np.concatenate([differences.low, -differences.high]) / self._unit,
-            np.ones(len(values)) if precisions is None else np.tile(precisions, 2),
-            totals[0],
-            totals[3],
+            np.concatenate([differences.values, -differences.values]),
+            np.concatenate([differences.low, -differences.high]),
+            None if precisions is None else np.tile(precisions, 2),
         )
-        lower = old = self._lower[columns]
-        for bound, states in zip(self._bounds, self._states, strict=True):
-            state = states[:, columns]
-            lower = np.maximum(lower, self._unit * bound.update(state, step))
-            states[:, columns] = state
-        totals += np.vstack([step.counts, step.total(np.stack([values, values**2, step.values]))])
-        self._totals[:, columns] = totals
-        # Bounds that would cross stop short, so that two arms never beat each other.
-        lower = np.minimum(lower, -np.roll(old, len(i)))
-        lower = np.minimum(lower, -np.roll(lower, len(i)))
-        self._lower[columns] = self._by_counting(lower, totals) if self.cases else lower
+        # Bounds that have crossed are swapped, so that two arms never beat each other.
+        both = self._streams.lower[streams].reshape(2, -1)
+        self._streams.lower[streams] = np.minimum(both, -both[::-1]).ravel()
 
     def lower(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
-        return self._lower[self._find(firsts, seconds)]
+        return self._streams.lower[self._find(firsts, seconds)]
 
     def wins(self, margin: float = 0.0) -> tuple[Ints, Ints]:
-        return np.divmod(self._keys[self._lower[self._columns] > margin], self.n)
+        return np.divmod(self._keys[self._streams.lower[self._numbers] > margin], self.n)
 
     def pairs(self) -> tuple[Ints, Ints]:
         """The firsts and seconds of the pairs that were fed, each both ways round."""
@@ -194,22 +173,22 @@ class PairTable(PairBounds):
 
     def counts(self, firsts: ArrayLike, seconds: ArrayLike) -> Ints:
         """How many differences each pair has."""
-        return np.asarray(self._totals[0, self._find(firsts, seconds)], dtype=np.int64)
+        return np.asarray(self._streams.totals[0, self._find(firsts, seconds)], dtype=np.int64)
 
     def means(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
         """The mean differences so far, and 0 where there is none."""
-        counts, sums = self._totals[:2, self._find(firsts, seconds)]
-        means: Floats = self._unit * sums / np.maximum(counts, 1)
+        counts, sums = self._streams.totals[:2, self._find(firsts, seconds)]
+        means: Floats = self._streams.unit * sums / np.maximum(counts, 1)
         return means
 
     def variances(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
         """A guess, above 0, at the variance of one difference. The pairs borrow from each other."""
-        counts, sums, squares = self._totals[:3, self._find(firsts, seconds)]
+        counts, sums, squares = self._streams.totals[:3, self._find(firsts, seconds)]
         seen = np.maximum(counts, 1)
         deviations = np.maximum(squares - sums**2 / seen, 0)
         pooled = deviations.sum() / seen.sum() if deviations.any() else 1.0
         variances: Floats = (deviations + POOLED_CASES * pooled) / (seen + POOLED_CASES)
-        return self._unit**2 * variances
+        return self._streams.unit**2 * variances
 
     def clarity(self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float) -> Floats:
         """Roughly the log odds that each first is no more than `epsilon` under its second.
@@ -228,42 +207,28 @@ class PairTable(PairBounds):
 
         If it is not, each wealth is a supermartingale that starts at 1. It needs a scale or wins.
         """
-        gains, staked = np.split(self._states[0][:, self._find(firsts, seconds)], 2)
-        return gains - level / self._unit * staked
+        gains, staked = np.split(self._streams.states[0][:, self._find(firsts, seconds)], 2)
+        return gains - level / self._streams.unit * staked
 
     @property
     def bet_weights(self) -> Floats | None:
         """The weights of the bets in `log_wealth`, which sum to 1. None if there are none."""
-        bets = self._bounds[0]
-        return bets.weights if isinstance(bets, Bets) else None
-
-    def _by_counting(self, lower: Floats, totals: Floats) -> Floats:
-        """Within what the rest of the list could still make of the mean, which is certain."""
-        counts, sums, squares = totals[:3]
-        cases = self.cases or 0
-        slack = np.where(counts < cases, self.span, 0) * (cases - counts)
-        rounding = ROUNDING * self._unit * np.sqrt(squares / counts)
-        least, most = ((self._unit * sums + side * slack) / cases for side in (-1, 1))
-        least, most = (np.where(abs(end) <= rounding, 0, end) for end in (least, most))
-        return lower.clip(least, most)
+        bets = self._streams.bounds[0]
+        return bets.weights[:, 0] if isinstance(bets, Bets) else None
 
     def _find(self, firsts: ArrayLike, seconds: ArrayLike) -> Ints:
         keys = np.asarray(firsts, dtype=np.int64) * self.n + np.asarray(seconds, dtype=np.int64)
         places = self._keys.searchsorted(keys)
-        columns: Ints = self._columns[places] * (self._keys[places] == keys)
-        return columns
+        streams: Ints = self._numbers[places] * (self._keys[places] == keys)
+        return streams
 
     def _open(self, keys: Ints) -> Ints:
-        """The columns for these keys, made where there is none."""
+        """The streams for these keys, made where there is none."""
         places = self._keys.searchsorted(keys)
         if len(new := np.sort(keys[self._keys[places] != keys])):
             used, places = len(self._keys), self._keys.searchsorted(new)
             self._keys = np.insert(self._keys, places, new)
-            self._columns = np.insert(self._columns, places, used + np.arange(len(new)))
-            if len(self._keys) > len(self._lower):
-                more = 0, max(len(new), used // 2)
-                self._lower = np.pad(self._lower, more, constant_values=-self.span)
-                self._totals = np.pad(self._totals, ((0, 0), more))
-                self._states = [np.pad(state, ((0, 0), more)) for state in self._states]
+            self._numbers = np.insert(self._numbers, places, used + np.arange(len(new)))
+            self._streams.reserve(len(self._keys))
             places = self._keys.searchsorted(keys)
-        return self._columns[places]
+        return self._numbers[places]

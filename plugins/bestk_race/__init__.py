@@ -17,5 +17,8 @@ def bestk_algorithms() -> list[Algorithm]:
             guarantee="proven",
             help="The default: eliminates on both sides like Algorithm 1, and keeps every sample.",
             handles_drift=True,
+            handles_rows=True,
+            handles_questions=True,
+            charges_repeats=True,
         )
     ]
