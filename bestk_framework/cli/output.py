@@ -8,8 +8,10 @@ import re
 import click
 
 from ..model.result import Result
+from ..model.tables import legend
+from ..model.wording import effort
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
@@ -29,10 +31,11 @@ def print_result(result: Result, as_json: bool = False) -> None:
 
     headings, rows, hidden = result.table()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column, heading in enumerate(headings):
-        justify = column > 2
+    for heading in headings:
+        wraps = heading in ("arm", "beats")
+        is_text = wraps or heading in ("", "state")
         table.add_column(
-            heading, justify="right" if justify else "left", no_wrap=column != 1, overflow="fold"
+            heading, justify="left" if is_text else "right", no_wrap=not wraps, overflow="fold"
         )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row), style="bold" if row[0] else None)
@@ -42,7 +45,10 @@ def print_result(result: Result, as_json: bool = False) -> None:
     console.print(table)
     if hidden:
         click.echo(f"… and {hidden:,} more; --json lists them all.")
-    click.echo(f"\n{result.status}: {result.samples:,} samples, by {result.algorithm}.")
-    click.echo(printable(result.summary()))
+    for line in legend(result):
+        click.echo(printable(line))
+    click.echo(f"\n{result.status}: {effort(result)}, by {result.algorithm}.")
+    for sentence in result.summary(), *result.remarks:
+        click.echo(printable(sentence))
     for warning in result.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)

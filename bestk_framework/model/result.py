@@ -1,29 +1,18 @@
-"""The answer of a run, and what it is worth in plain words."""
+"""The answer of a run."""
 
 from __future__ import annotations
 
-import decimal
-import html
 from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from .noise import Noise, noise_from_dict, noise_to_dict
+from . import tables, wording
+from .noise import Bounded, Noise, noise_from_dict, noise_to_dict
 from .records import restored, too_new
 from .vocabulary import By, Guarantee, Rows, Scope, State, Status
 
 SCHEMA = 1
-ROWS_SHOWN = 20
-
-_ENDINGS = {
-    "budget": "The budget ran out",
-    "exhausted": "The samples ran out",
-    "interrupted": "The run was interrupted",
-    "failed": "The run failed",
-    "running": "The run is still going",
-    "cycle": "The arms beat each other in a cycle",
-}
 
 
 @attrs.frozen
@@ -47,12 +36,17 @@ class ArmResult:
     difference_lower: float | None = None
     difference_upper: float | None = None
 
+    @property
+    def differs(self) -> bool:
+        """Whether the interval of its difference from the reference rules out a tie."""
+        return (self.difference_lower or 0) > 0 or (self.difference_upper or 0) < 0
+
 
 @attrs.frozen(kw_only=True)
 class Result:
     """With probability 1 − `delta`, no arm is on the wrong side by more than `epsilon`."""
 
-    #: Names, best estimated mean first. The set is certified; its order is not.
+    #: Names, best first. The set is certified; its order is not, except with `order`.
     selected: list[str]
     status: Status
     guarantee: Guarantee
@@ -125,88 +119,42 @@ class Result:
         arms = [restored(ArmResult, arm, "result") for arm in stored["arms"]]
         return attrs.evolve(plain, noise=noise_from_dict(stored["noise"]), arms=arms)
 
-    def ranked(self) -> list[ArmResult]:
-        """The selected arms and then the others, each best estimated mean first."""
-        sign = 1 if self.minimize else -1
-        return sorted(
-            self.arms, key=lambda arm: (not arm.selected, arm.mean is None, sign * (arm.mean or 0))
-        )
+    @property
+    def has_claim(self) -> bool:
+        """Whether the tolerance rules out any answer, as one as wide as the scale does not."""
+        if self.epsilon is None or self.status == "cycle":
+            return False
+        if self.by == "wins":
+            return self.epsilon < 1
+        return not isinstance(self.noise, Bounded) or self.epsilon < 2 * self.noise.sigma
 
-    def summary(self) -> str:
-        """What is guaranteed, and under what assumption."""
-        k, n = len(self.selected), len(self.arms)
-        names = _listed(self.selected)
-        best = "lowest" if self.minimize else "best"
-        place = f"is the {best} of {n:,}" if k == 1 else f"are the {best} {k:,} of {n:,}"
-        if k == n:
-            return f"All {n:,} arms are selected, so no sample was needed."
-        ending = _ENDINGS.get(self.status)
-        if self.epsilon is None:
-            guess = f"the best guess so far is {names}" if self.samples else "there is no guess"
-            return f"{ending}, and nothing is certified: {guess}."
-        if self.epsilon > 0:
-            place += f" to within {_rounded_up(self.epsilon)}"
-        percent = f"{(100 - 100 * decimal.Decimal(repr(self.delta))).normalize():f}%"
-        confidence = {
-            "proven": f"with {percent} confidence",
-            "approximate": f"with about {percent} confidence (approximate, not proven)",
-            "heuristic": f"by a rule that aims at {percent} confidence and guarantees nothing",
-        }[self.guarantee]
-        claim = f"{confidence}, {names} {place}"
-        opening = f"{ending}; {claim}" if ending else claim[0].upper() + claim[1:]
-        if self.scope == "file":
-            return (
-                f"{opening} by their means in this file: this is a rehearsal on resampled "
-                "ratings, and says nothing about people outside the file."
-            )
-        steady = "any drift moves all arms alike" if self.drift else "no arm's mean drifts"
-        return (
-            f"{opening}, provided that the samples are independent and {self.noise}, and {steady}."
-        )
+    def ranked(self) -> list[ArmResult]:
+        """The selected arms, any arm that they are `versus`, and the others, each best first.
+
+        With `order` that is the order that is claimed, and otherwise the order of the estimates.
+        """
+        sign = 1 if self.minimize else -1
+        claimed = {name: place for place, name in enumerate(self.selected)} if self.order else {}
+
+        def place(arm: ArmResult) -> tuple[float, ...]:
+            estimate = arm.mean if self.versus is None or arm.difference is None else arm.difference
+            proved = claimed.get(arm.name, (arm.rank_best or 0) + (arm.rank_worst or 0))
+            side = not arm.selected, arm.name != self.versus
+            return *side, proved, estimate is None, sign * (estimate or 0)
+
+        return sorted(self.arms, key=place)
+
+    def summary(self, noun: str = "arm") -> str:
+        """What is guaranteed, and under what assumptions. `noun` is what it calls an arm."""
+        return wording.summary(self, noun)
 
     def table(self) -> tuple[list[str], list[list[str]], int]:
         """For display: the headings, the rows around the boundary, and how many were left out."""
-        ranked = self.ranked()
-        k = len(self.selected)
-        shown = ranked[: max(ROWS_SHOWN, k + 5)]
-        failures = any(arm.failures for arm in self.arms)
-        headings = ["", "arm", "state", "mean", "lower", "upper", "samples"]
-        rows = [
-            [
-                "✓" if arm.selected and (self.samples or self.epsilon is not None) else "",
-                arm.name,
-                arm.state,
-            ]
-            + ["" if x is None else f"{x:#.4g}" for x in (arm.mean, arm.lower, arm.upper)]
-            + [f"{arm.samples:,}"]
-            + [f"{arm.failures:,}"] * failures
-            for arm in shown
-        ]
-        return headings + ["failures"] * failures, rows, len(ranked) - len(shown)
+        return tables.table(self)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each arm, best first."""
+        return tables.frame(self)
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: list[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
-
-        headings, rows, hidden = self.table()
-        lines = [f"… and {hidden:,} more."] * bool(hidden) + [self.summary(), *self.warnings]
-        # The classes keep a notebook from reading dollar signs in names as mathematics.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore"><table>'
-            f"<thead>{row('th', headings)}</thead>"
-            f"<tbody>{''.join(row('td', cells) for cells in rows)}</tbody></table>"
-            f"{''.join(f'<p>{html.escape(line)}</p>' for line in lines)}</div>"
-        )
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > 6:
-        return f"the {len(names):,} selected arms"
-    quoted = [f'"{name}"' for name in names]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
-
-
-def _rounded_up(tolerance: float) -> str:
-    """Three figures, never fewer than is certified."""
-    context = decimal.Context(prec=3, rounding=decimal.ROUND_CEILING)
-    return f"{float(context.create_decimal(repr(tolerance))):g}"
+        return tables.notebook_html(self)
