@@ -11,7 +11,8 @@ from bestk_framework import Event, Observer, hookimpl
 from bestk_framework.cli import OutputFile
 from bestk_framework.plugin import Journal, ObserverSpec, Settings
 
-from .history import History
+from .format_1 import brought_up_to_date
+from .record import History, Record
 
 
 class _Report:
@@ -29,7 +30,8 @@ class _Report:
             from .page import write_page
 
             settings = Settings.from_dict(self._started.fields["settings"])
-            write_page(self._path, event.result, self._history, settings, self._started.recipe)
+            record = Record(event.result, self._history, settings, self._started.recipe)
+            write_page(self._path, brought_up_to_date(record))
 
 
 def _observer(report: str | os.PathLike[str] | None = None) -> Observer | None:
@@ -44,9 +46,10 @@ def _command(journal: str, output: Path) -> None:
     from .page import write_page
 
     with Journal(journal) as stored:
-        events, result = stored.events(), stored.result()
-        settings, recipe = stored.settings(), stored.get("recipe")
-    write_page(output, result, History.of(events), settings, recipe)
+        history = History.of(stored.events())
+        record = Record(stored.result(), history, stored.settings(), stored.get("recipe"))
+        fingerprint = stored.get("fingerprint")
+    write_page(output, brought_up_to_date(record, fingerprint))
 
 
 @hookimpl

@@ -12,7 +12,7 @@ from bestk_framework import ArmResult, Result
 
 from . import axes
 from .axes import Axis
-from .history import History
+from .record import History
 
 
 @attrs.frozen
@@ -34,9 +34,8 @@ def extent(arms: Iterable[ArmResult]) -> Axis | None:
 
 def interval(arm: ArmResult, axis: Axis) -> tuple[float, float]:
     """An end that is unknown is at the edge."""
-    return 0 if arm.lower is None else axis(arm.lower), 100 if arm.upper is None else axis(
-        arm.upper
-    )
+    low = 0 if arm.lower is None else axis(arm.lower)
+    return low, 100 if arm.upper is None else axis(arm.upper)
 
 
 def intervals(ranked: Sequence[ArmResult], k: int) -> Chart | None:
@@ -49,7 +48,7 @@ def intervals(ranked: Sequence[ArmResult], k: int) -> Chart | None:
         paths.append((f"band {side}", _box(left, right, min(lows), max(highs))))
         if means := [y(arm.mean) for arm in arms if arm.mean is not None]:
             paths.append((f"solid {side}", _box(left, right, min(means) - 0.6, max(means) + 0.6)))
-    return Chart(x, y, _merged(paths), boundary=x(k + 0.5))
+    return Chart(x, y, _merged(paths), boundary=_boundary(x, k, len(ranked)))
 
 
 def spending(ranked: Sequence[ArmResult], k: int) -> Chart:
@@ -58,7 +57,7 @@ def spending(ranked: Sequence[ArmResult], k: int) -> Chart:
     for side, left, right, arms in _columns(ranked, x):
         height = y(sum(arm.samples for arm in arms) / len(arms))
         paths.append((f"solid {side}", _box(left, right, 0, height)))
-    return Chart(x, y, _merged(paths), boundary=x(k + 0.5))
+    return Chart(x, y, _merged(paths), boundary=_boundary(x, k, len(ranked)))
 
 
 def settling(result: Result, history: History) -> Chart:
@@ -73,7 +72,7 @@ def settling(result: Result, history: History) -> Chart:
 
 def tolerance(result: Result, history: History) -> Chart | None:
     """None if the result has no tolerance: one that was posted earlier may have been void."""
-    if result.epsilon is None:
+    if result.epsilon is None or not result.has_claim:
         return None
     steps = history.tolerances | {result.samples: result.epsilon}
     positive = [value for value in (*steps.values(), result.epsilon_requested) if value]
@@ -89,6 +88,10 @@ def tolerance(result: Result, history: History) -> Chart | None:
         drawing = value is not None
     paths = [("line", outline), ("dot", f"M100 {y(result.epsilon)}h0")]
     return Chart(x, y, paths, aim=y(result.epsilon_requested) if result.epsilon_requested else None)
+
+
+def _boundary(x: Axis, k: int, n: int) -> float | None:
+    return x(k + 0.5) if 0 < k < n else None
 
 
 def _columns(

@@ -3,42 +3,35 @@
 from __future__ import annotations
 
 import importlib.metadata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from bestk_framework import ArmResult, Result
-from bestk_framework.cli import printable
-from bestk_framework.plugin import Settings
+from bestk_framework import ArmResult
+from bestk_framework.cli import printable, rounded_up
 
 from . import axes, charts, repeating, verdict
-from .history import History
+from .ranking import RANKED, Ranking
+from .record import Record
 from .redaction import redacted
 
-#: Up to this many arms, each has a row in the ranking. With more, the top and the boundary do.
-RANKED = 40
-TOP, BESIDE_BOUNDARY = 10, 10
 #: Up to this many arms, a chart has room for their names.
 NAMED = 10
-#: The most rows in the folded list of all arms, which keeps the page fit for email.
+#: The most rows in a list of arms, which keeps the page fit for email.
 LISTED = 20_000
 
 
-def write_page(
-    path: Path,
-    result: Result,
-    history: History,
-    settings: Settings,
-    recipe: Mapping[str, Any] | None,
-) -> None:
-    origin = repeating.Origin.of(recipe) if recipe else None
+def write_page(path: Path, record: Record) -> None:
+    summary = record.result.summary(noun="option")
+    record = record.in_budget_units()
+    result, history = record.result, record.history
+    origin = repeating.Origin.of(record.recipe) if record.recipe else None
     secrets = list(origin.secrets.values()) if origin else []
-    command = origin and origin.command(settings)
-    ranked, k = result.ranked(), len(result.selected)
-    shown = _shown_ranks(len(ranked), k)
-    resolution = _resolution([ranked[rank - 1] for rank in shown])
+    harmless = origin.data_words if origin else []
+    command = origin and origin.command(record)
+    ranking = Ranking(result)
+    ranked, k, n = ranking.arms, len(result.selected), len(result.arms)
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -49,53 +42,42 @@ def write_page(
     )
     environment.filters |= {
         "number": "{:,}".format,
-        "value": lambda value: "–" if value is None else axes.figures(value, resolution),
-        "tolerance": verdict.tolerance,
+        "value": ranking.value,
+        "difference": ranking.difference,
+        "tolerance": lambda epsilon: "none" if epsilon is None else rounded_up(epsilon),
         "text": printable,
-        "safe_to_show": lambda text: printable(redacted(text, secrets)),
+        "safe_to_show": lambda text: printable(redacted(text, secrets, harmless)),
     }
     page = environment.get_template("report.html").render(
         result=result,
         history=history,
         k=k,
-        n=len(ranked),
-        ranked=ranked,
-        shown=shown,
-        listed=LISTED,
-        axis=charts.extent(ranked[rank - 1] for rank in shown),
-        interval=charts.interval,
+        n=n,
+        unit=result.unit,
+        answered=(result.samples or result.has_claim) and result.status != "cycle",
+        guaranteed=verdict.is_guaranteed(result),
         headline=verdict.headline(result),
-        confidence=verdict.confidence(result),
-        caveats=list(verdict.caveats(result, origin.backend if origin else None)),
-        overview=charts.intervals(ranked, k) if len(ranked) > RANKED else None,
-        named=len(ranked) <= NAMED,
+        summary=summary,
+        figures=list(verdict.figures(record)),
+        caveats=list(verdict.caveats(record, origin.backend if origin else None)),
+        ranking=ranking,
+        ranked=ranked,
+        listed=LISTED,
+        interval=charts.interval,
+        overview=charts.intervals(list(map(ranking.drawn, ranked)), k) if n > RANKED else None,
+        named=n <= NAMED,
         spending=charts.spending(ranked, k),
-        stretched=len(ranked) > axes.EVEN_RANKS,
+        stretched=n > axes.EVEN_RANKS,
         busiest=_busiest(ranked),
         settling=charts.settling(result, history),
         tolerance=charts.tolerance(result, history),
-        settings=list(repeating.described(settings)),
-        origin=origin,
-        command=command or repeating.call(settings),
+        settings=list(repeating.described(record)),
+        source=(origin.backend or "a file") if origin else "Python",
+        command=command or (None if history.one_look else repeating.call(record)),
         omissions=list(origin.omissions(command or "")) if origin else [],
         version=importlib.metadata.version("bestk"),
     )
     path.write_text(page, encoding="utf-8", errors="backslashreplace")
-
-
-def _shown_ranks(n: int, k: int) -> list[int]:
-    if n <= RANKED:
-        return list(range(1, n + 1))
-    last = min(k + BESIDE_BOUNDARY, n)
-    near = range(1 if last <= RANKED else k - BESIDE_BOUNDARY + 1, last + 1)
-    return sorted({*range(1, TOP + 1), *near})
-
-
-def _resolution(arms: Sequence[ArmResult]) -> float:
-    """A small part of the narrowest interval or, with none, of the largest mean."""
-    widths = [a.upper - a.lower for a in arms if a.lower is not None and a.upper is not None]
-    largest = max(abs(arm.mean or 0) for arm in arms)
-    return min(min(filter(None, widths), default=largest / 10), largest or 1) / 10 or 0.01
 
 
 def _busiest(arms: Sequence[ArmResult]) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 HIDDEN = "REDACTED"
 
@@ -23,6 +23,8 @@ _PATTERNS = [
         r"()\bsk-[\w-]{16,}",
     )
 ]
+#: As in `sort --key=2,2n`.
+_SORT_KEY = re.compile(r"(?:--)?key[=\s]+\d{1,2}(?:[.,]\d{1,2}|[bfghnrMV]){0,4}")
 
 
 def is_secret(name: str) -> bool:
@@ -30,10 +32,19 @@ def is_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def redacted(text: str, known: Iterable[str] = ()) -> str:
-    """`text` without the `known` secrets, and without what looks like one."""
+def redacted(text: str, known: Iterable[str] = (), harmless: Collection[str] = ()) -> str:
+    """`text` without the `known` secrets, and without what looks like one.
+
+    What lies wholly within one of the `harmless` phrases only looks like one, and is kept.
+    """
     for secret in known:
         text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", HIDDEN, text)
+
+    def hide(match: re.Match[str]) -> str:
+        found = match[0].rstrip(".,;")
+        is_harmless = _SORT_KEY.fullmatch(found) or any(found in phrase for phrase in harmless)
+        return match[0] if is_harmless else match[1] + HIDDEN
+
     for pattern in _PATTERNS:
-        text = pattern.sub(rf"\g<1>{HIDDEN}", text)
+        text = pattern.sub(hide, text)
     return text

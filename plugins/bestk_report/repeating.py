@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -12,53 +13,74 @@ import click
 
 from bestk_framework import Bounded, Estimated, SubGaussian
 from bestk_framework.cli import current_registry
-from bestk_framework.plugin import BackendSpec, Settings
+from bestk_framework.plugin import Settings
 
+from .record import Record
 from .redaction import HIDDEN, is_secret, redacted
 
 #: Given even at their defaults: the reader wants to see them, or a backend may differ.
-_ALWAYS = ("k", "delta", "seed", "drift", "algorithm", "concurrency")
+_ALWAYS = ("delta", "seed", "drift", "algorithm", "concurrency")
+#: A backend may fill these in. To declare one that the user did not could change the label.
+_FILLED_IN = ("noise", "drift", "ahead", "cases", "paired", "by", "approximate")
+#: Options of a command that say where its output goes.
+_OUTPUTS = ("report", "as_json")
+#: The metavars of options that name things in the user's data, such as `--where key=major`.
+_DATA = re.compile(r"(COL|GLOB|TEXT|LABEL|PATTERN)\b|NAME$")
 _LINE = 84
 
 
 @attrs.frozen
 class Origin:
-    """The backend of a run that began on the command line."""
+    """The command line that a run or an analysis began on."""
 
-    backend: str
-    options: Mapping[str, Any]
-    plugins: list[str]
+    #: The backend's name, or None for a command of its own, such as `analyze`.
+    backend: str | None
+    recipe: Mapping[str, Any]
     #: None if it is not installed. A journal's own plugin files are never run to find it.
-    spec: BackendSpec | None
+    params: Sequence[click.Parameter] | None
+    resume_params: Sequence[click.Parameter] = ()
 
     @classmethod
     def of(cls, recipe: Mapping[str, Any]) -> Origin:
-        plugins = [os.path.relpath(file, recipe["folder"]) for file in recipe["plugins"]]
-        spec = current_registry().all("backend").get(recipe["backend"])
-        return cls(recipe["backend"], recipe["options"], plugins, spec)
+        if "command" in recipe:
+            params = current_registry().get("command", recipe["command"]).params
+            return cls(None, recipe, [param for param in params if param.name not in _OUTPUTS])
+        if spec := current_registry().all("backend").get(recipe["backend"]):
+            return cls(spec.name, recipe, spec.params, spec.resume_params)
+        return cls(recipe["backend"], recipe, None)
 
     @property
     def secrets(self) -> dict[str, str]:
-        params = [*self.spec.params, *self.spec.resume_params] if self.spec else []
+        params = [*(self.params or ()), *self.resume_params]
         hidden = {param.name for param in params if getattr(param, "hide_input", False)}
         return {
             name: str(value)
-            for name, value in self.options.items()
+            for name, value in self.recipe["options"].items()
             if value and (name in hidden or is_secret(name))
         }
 
-    def command(self, settings: Settings) -> str | None:
-        if self.spec is None:
+    @property
+    def data_words(self) -> list[str]:
+        """What was typed of the user's data, which may look like a credential and is none."""
+        return [
+            words[-1]
+            for param, words in self._given()
+            if _DATA.match(param.metavar or "") or param.name == "file"
+        ]
+
+    def command(self, record: Record) -> str | None:
+        if self.params is None:
             return None
-        groups = [["bestk", "run", self.backend]]
-        for param in self.spec.params:
-            if param.name not in self.secrets:
-                groups += _words_of(param, self.options.get(param.name or ""))
-        groups += [["--plugin", file] for file in self.plugins]
-        groups += _flags(settings)
+        recipe, folder = self.recipe, self.recipe["folder"]
+        groups = [["bestk", "run", self.backend] if self.backend else ["bestk", recipe["command"]]]
+        harmless = [*self.data_words, *record.result.facts.values()]
+        for param, words in self._given():
+            groups.append([self._shown(param, word, harmless) for word in words])
+        groups += [["--plugin", os.path.relpath(file, folder)] for file in recipe["plugins"]]
+        if self.backend:
+            groups += _flags(record, recipe.get("cases_file"))
         lines = [""]
-        for group in groups:
-            part = shlex.join(redacted(word, self.secrets.values()) for word in group)
+        for part in map(shlex.join, groups):
             if lines[-1] and len(lines[-1]) + len(part) > _LINE:
                 lines.append("")
             lines[-1] += f" {part}"
@@ -68,45 +90,83 @@ class Origin:
         """What the reader should know about `command`."""
         if self.secrets or HIDDEN in command:
             yield "Keys and passwords are left out."
-        given = {param.name for param in self.spec.params} if self.spec else set()
-        for param in self.spec.resume_params if self.spec else ():
-            if param.name not in given and self.options.get(param.name or ""):
+        if HIDDEN in command:
+            yield f"Put them back where it says {HIDDEN}."
+        given = {param.name for param in self.params or ()}
+        for param in self.resume_params:
+            if param.name not in given and self.recipe["options"].get(param.name):
                 yield f"The run was then resumed with {param.opts[0]}."
 
+    def _given(self) -> Iterator[tuple[click.Parameter, list[str]]]:
+        secrets = self.secrets
+        for param in self.params or ():
+            if param.name not in secrets:
+                for words in _words_of(param, self.recipe["options"].get(param.name)):
+                    yield param, words
 
-def call(settings: Settings) -> str:
+    def _shown(self, param: click.Parameter, word: str, harmless: Collection[str]) -> str:
+        """An arm may be called "key", and its command may hold one."""
+        start = word.find("=") + 1 if param.metavar == "NAME=COMMAND" else 0
+        return word[:start] + redacted(word[start:], self.secrets.values(), harmless)
+
+
+def call(record: Record) -> str:
     """For a run that began in Python."""
-    keywords = [f"{name}={value!r}" for name, value in _chosen(settings).items()]
+    keywords = [
+        f"{name}={'cases' if name == 'cases' else repr(value)}"
+        for name, value in _chosen(record).items()
+    ]
     return "select_sync(\n    arms,\n    " + ",\n    ".join(keywords) + ",\n)"
 
 
-def described(settings: Settings) -> Iterator[tuple[str, str]]:
+def described(record: Record) -> Iterator[tuple[str, str]]:
     """The settings in words."""
-    noise = settings.noise
-    yield "To select", f"{settings.k:,}, by {'lowest' if settings.minimize else 'highest'} mean"
+    settings, result = record.settings, record.result
+    measure = f"{'lowest' if result.minimize else 'highest'} mean"
+    measure = "duels won" if result.duels else "wins" if result.by == "wins" else measure
+    wanted = f"{settings.k:,}" if result.versus is None else f'those better than "{result.versus}"'
+    yield "To select", f"{wanted}{', in order' * result.order}, by {measure}"
+    if result.rows:
+        listed = f"a list of {result.cases:,} cases" if result.cases else "shared seeds"
+        yield "Compared on", listed if result.rows == "cases" else f"the same {result.rows}"
     yield "Chance of error (δ)", f"{settings.delta:g}"
     yield "Tolerance asked (ε)", f"{settings.epsilon:g}"
-    yield "Budget", f"{settings.budget:,} samples" if settings.budget else "none"
-    yield "Noise", "estimated from the samples" if isinstance(noise, Estimated) else str(noise)
-    yield "Drift", "allowed for" if settings.drift else "not allowed for"
+    if result.by == "mean":
+        is_estimated = isinstance(result.noise, Estimated)
+        yield "Noise", "estimated from the samples" if is_estimated else str(result.noise)
+    if record.history.one_look:
+        return
+    if settings.budget or result.rows != "people":
+        yield "Budget", f"{settings.budget:,} {result.unit}" if settings.budget else "none"
+    if settings.failure_score is not None:
+        yield "Score of a failed case", f"{settings.failure_score:g}"
+    if result.rows != "people" and not result.cases:
+        yield "Drift", "allowed for" if settings.drift else "not allowed for"
     yield "Algorithm", settings.algorithm
     for slot, name in settings.use.items():
         yield f"Subroutine to {slot}", name
     yield "Seed", str(settings.seed)
 
 
-def _chosen(settings: Settings) -> dict[str, Any]:
+def _chosen(record: Record) -> dict[str, Any]:
+    settings, declared = record.settings, record.history.declared
+    usual = attrs.asdict(Settings(k=1), recurse=False) | {"k": 0}
     values = attrs.asdict(settings, recurse=False)
-    usual = attrs.asdict(Settings(k=1), recurse=False)
+    chosen = {name: x for name, x in values.items() if name in _ALWAYS or x != usual[name]}
     if settings.budget is None:  # Only within a budget can drawing ahead change the result.
-        del values["ahead"]
-    return {name: x for name, x in values.items() if name in _ALWAYS or x != usual[name]}
+        chosen.pop("ahead", None)
+    if declared is None:
+        return chosen
+    given = {"noise" if name in ("scale", "sigma") else name for name in declared}
+    return {name: x for name, x in chosen.items() if name in given or name not in _FILLED_IN}
 
 
-def _flags(settings: Settings) -> Iterator[list[str]]:
-    for name, value in _chosen(settings).items():
+def _flags(record: Record, cases_file: str | None) -> Iterator[list[str]]:
+    for name, value in _chosen(record).items():
         flag = "-k" if name == "k" else "--" + name.replace("_", "-")
-        if isinstance(value, Bounded):
+        if name == "cases":
+            yield from [[flag, cases_file]] if cases_file else []
+        elif isinstance(value, Bounded):
             yield ["--scale", f"{_text(value.low)}:{_text(value.high)}"]
         elif isinstance(value, SubGaussian):
             yield ["--sigma", _text(value.sigma)]

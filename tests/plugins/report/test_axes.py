@@ -1,6 +1,6 @@
 import pytest
 
-from bestk_report import axes, verdict
+from bestk_report import axes
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,3 @@ def test_any_range_gets_labels_that_are_true_distinct_and_have_room(low, high):
 def test_the_arms_at_the_boundary_are_wide_enough_to_see_among_thousands(k):
     axis = axes.ranks(6000, k)
     assert axis(k + 0.5) - axis(k - 0.5) > 2
-
-
-def test_a_tolerance_is_never_rounded_down():
-    assert [verdict.tolerance(x) for x in (0.12301, 0.05, 0.0)] == ["0.124", "0.05", "0"]

@@ -40,9 +40,33 @@ def test_names_stay_text_and_the_page_fetches_nothing(tab, coins, tmp_path):
         assert not overflows(tab)
 
 
+def test_a_phone_shows_every_column_and_whole_labels(tab, coins, tmp_path):
+    arms = coins(*np.linspace(0.9, 0.1, 10))
+    for arm in arms:
+        arm.name = f"a long name for option {arm.name}"
+    select_sync(arms, 2, scale="0:1", budget=300, report=tmp_path / "r.html")
+    tab.set_viewport_size({"width": 360, "height": 800})
+    tab.goto((tmp_path / "r.html").as_uri())
+    boxes = [cell.bounding_box() for cell in tab.locator(".ranking tr.in td").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= 360
+    cut = "labels => labels.filter(label => label.scrollWidth > label.clientWidth).length"
+    assert tab.locator(".x:visible").evaluate_all(cut) == 0
+
+
+@pytest.mark.parametrize("k", [50, 150])
+def test_print_has_every_selected_option(tab, tmp_path, k):
+    result = select_sync(Gaussian(np.arange(300.0)), k, budget=900, report=tmp_path / "r.html")
+    tab.goto((tmp_path / "r.html").as_uri())
+    tab.emulate_media(media="print")
+    printed = tab.locator("bdi:visible").all_inner_texts()
+    tab.emulate_media(media="screen")
+    assert set(result.selected) <= set(printed)
+
+
 def test_six_thousand_arms_make_a_short_page_that_shows_the_boundary(tab, tmp_path):
     means = np.linspace(0, 3, 6000)
     result = select_sync(Gaussian(means), 500, budget=30_000, report=tmp_path / "r.html")
+    tab.set_viewport_size({"width": 1280, "height": 800})
     tab.goto((tmp_path / "r.html").as_uri())
     beside = tab.locator("tr:has(+ .boundary) .name, .boundary + tr .name").all_inner_texts()
     assert beside == [arm.name for arm in result.ranked()[499:501]]

@@ -4,7 +4,9 @@ import pytest
 
 import bestk_framework
 from bestk_framework.plugin import Journal
+from bestk_replay import Replay
 
+KEYS = "item,key,token,rating\n" + "a,major,x,5\nb,major,x,1\nb,minor,x,5\n" * 30
 PLUGIN = """
 import click
 from bestk_framework import hookimpl
@@ -28,13 +30,18 @@ def bestk_backends():
         "gaussian --means=-1,0.5,0 -k 1 --minimize --sigma 0.7 --seed 4 --delta 0.01 --drift",
         "gaussian --means 1,0 -k 1 --use partition=paper --epsilon 0.1 --parallel-simulation",
         "replay 'my ratings.csv' -k 2 --no-resample --where 'item=*a*' --scale=-1:9 --budget 99",
+        "replay keys.csv -k 1 --no-resample --where key=major --where 'token=*'",
+        "command --arm 'key=echo 1' --arm 'b=echo 0 | sort --key=1,1n' --shell -k 1 --budget 4"
+        " --concurrency 1",
         """command --arm "it's=echo \\$BESTK_SLOT" --arm 'b=echo 1' --shell -k 1 --budget 6"""
         " --concurrency 1 --timeout 60",
     ],
 )
 def test_the_command_on_the_page_repeats_the_run(report, root, tmp_path, words):
     (tmp_path / "my ratings.csv").write_bytes((root / "examples" / "ratings.csv").read_bytes())
+    (tmp_path / "keys.csv").write_text(KEYS)
     result, page = report(*shlex.split(words))
+    assert "REDACTED" not in page.text
     again, second = report(*shlex.split(page.command.replace("\\\n", ""))[2:])
     assert (again, second.command) == (result, page.command)
 
@@ -45,6 +52,13 @@ def test_the_call_on_the_page_repeats_a_run_from_python(coins, tmp_path, read):
         coins(0.8, 0.4), 1, report=tmp_path / "report.html", **options
     )
     assert eval(read().command, vars(bestk_framework) | {"arms": coins(0.8, 0.4)}) == result
+
+
+def test_the_call_declares_no_scale_that_was_only_assumed(root, tmp_path, read):
+    arms = Replay(root / "examples" / "ratings.csv", resample=False)
+    result = bestk_framework.select_sync(arms, 1, report=tmp_path / "report.html")
+    assert result.guarantee == "approximate"
+    assert eval(read().command, vars(bestk_framework) | {"arms": arms}) == result
 
 
 def test_secret_options_appear_nowhere_on_the_page(report, tmp_path):

@@ -99,6 +99,23 @@ def test_a_value_off_the_scale_leaves_no_tolerance_on_the_page(tmp_path, read):
     assert "to within" not in read().text
 
 
+def test_a_tolerance_as_wide_as_the_scale_is_given_no_confidence(coins, tmp_path, read):
+    result = select_sync(coins(0.5, 0.5), 1, scale="0:1", budget=2, report=tmp_path / "report.html")
+    assert result.epsilon == 1
+    assert "Confidence none" in read().text
+    assert not re.search("to within|95%|proven", read().text)
+
+
+def test_options_that_a_tolerance_leaves_unsettled_are_explained(report):
+    _, page = report("gaussian", "--means", "0,0,0", "-k", 1, "--epsilon", 0.5)
+    assert "Settled 0 of 3 outright; the other 3 are placed to within 0." in page.text
+    assert "undecided" not in page.text.partition("How the run went")[0]
+
+
+def test_the_page_calls_no_option_an_arm(report):
+    assert not re.search(r"\barms?\b", report(*FOUR)[1].text)
+
+
 def test_a_study_that_is_under_way_has_a_report(bestk, read):
     with Study.create("study.db", ["a", "b"], 1, noise=Bounded(0, 1)) as study:
         for question in study.ask(10):
