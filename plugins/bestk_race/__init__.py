@@ -18,6 +18,7 @@ def bestk_algorithms() -> list[Algorithm]:
             help="The default: eliminates on both sides like Algorithm 1, and keeps every sample.",
             handles_drift=True,
             handles_rows=True,
+            handles_duels=True,
             handles_questions=True,
             charges_repeats=True,
         )

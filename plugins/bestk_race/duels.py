@@ -1,0 +1,68 @@
+"""The rule for a judge who only says which of two is better. docs/duels.md describes it.
+
+Each pair is a stream of its own, so which pair duels next does not bear on the guarantee.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bestk_framework.plugin import Batch, Board, Differences, Ints, Problem, Sampler, Stopped
+
+from .contest import Contest
+
+#: In one step, a pair's duels grow by this much.
+PAIR_GROWTH = 0.08
+#: A step has the pairs whose clarity is within this of the least.
+NEAR = 0.3
+#: But it has at least this part of the duels so far, so that steps are few, and at most this part,
+#: so that a leader who is only lucky does not meet the whole field.
+LEAST_GROWTH, MOST_GROWTH = 0.01, 0.04
+#: A step may always have this many duels.
+SMALL_STEP = 8
+
+
+class Dueling:
+    def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
+        self.problem, self.sampler = problem, sampler
+        self.contest = Contest(problem, board)
+        self.drawn = 0
+        #: The pairs that have run out, each as its lower arm × n + its higher.
+        self.dry: Ints = np.zeros(0, dtype=np.int64)
+
+    async def run(self) -> None:
+        while not self.contest.over:
+            firsts, seconds, counts = self._next_step()
+            try:
+                batch = await self.sampler.duel(firsts, seconds, counts)
+            except Stopped as stop:
+                self._take_in(stop.partial, seconds)
+                raise
+            self._take_in(batch, seconds)
+            self.dry = np.union1d(self.dry, self._keys(firsts, seconds)[batch.counts < counts])
+
+    def _next_step(self) -> tuple[Ints, Ints, Ints]:
+        firsts, seconds, clarity = self.contest.needed()
+        seen = self.contest.table.counts(firsts, seconds)
+        counts = 1 + (PAIR_GROWTH * seen).astype(np.int64)
+        if self.problem.cases:
+            counts = np.minimum(counts, self.problem.cases - seen)
+        left = np.flatnonzero((counts > 0) & ~np.isin(self._keys(firsts, seconds), self.dry))
+        if not len(left):
+            raise Stopped("exhausted")
+        before = counts[left].cumsum() - counts[left]
+        wanted = (clarity[left] <= clarity[left[0]] + NEAR) | (before < LEAST_GROWTH * self.drawn)
+        step = left[wanted & (before < max(MOST_GROWTH * self.drawn, SMALL_STEP))]
+        return firsts[step], seconds[step], counts[step]
+
+    def _take_in(self, batch: Batch, seconds: Ints) -> None:
+        assert batch.values is not None
+        contest, firsts, counts = self.contest, batch.arms, batch.counts
+        contest.add(firsts, seconds, counts, Differences.of_verdicts(batch.values, batch.repeated))
+        np.add.at(contest.strengths.seen, np.concatenate([firsts, seconds]), np.tile(counts, 2))
+        self.drawn += int(counts.sum())
+        contest.post()
+
+    def _keys(self, firsts: Ints, seconds: Ints) -> Ints:
+        keys: Ints = np.minimum(firsts, seconds) * self.problem.n + np.maximum(firsts, seconds)
+        return keys
