@@ -101,6 +101,18 @@ class Question(abc.ABC):
         worst = np.where(self.state == ACCEPTED, np.minimum(worst, self.k), worst)
         return np.minimum(best, worst), worst, beats if self.n <= MOST_IN_MATRIX else None
 
+    def narrow(self, answers: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Other evidence says that the truth is among these answers, each a mask over the arms.
+
+        Gives those that fit what is settled, and settles the arms on which they agree.
+        """
+        settled = self.state != OPEN
+        fit: NDArray[np.bool_] = (answers[:, settled] == (self.state[settled] == ACCEPTED)).all(1)
+        if fit.any():
+            self.state[answers[fit].all(axis=0)] = ACCEPTED
+            self.state[~answers[fit].any(axis=0)] = REJECTED
+        return fit
+
     def post(self, board: Board, standing: Standing) -> None:
         """Put the latest standing on the board."""
         news = np.flatnonzero(self.state != board.state)

@@ -4,11 +4,26 @@ from __future__ import annotations
 
 import numpy as np
 
+from bestk_framework import Bounded
 from bestk_framework.plugin import Board, Differences, Floats, Ints, PairTable, Problem
 
-from .confirmation import TABLE_SHARE, Confirmation
+from .candidates import Candidates
 from .inquiry import Inquiry
+from .nomination import Nomination
+from .purse import TABLE_SHARE, Purses
 from .strengths import Strengths
+
+
+def _purses_for(problem: Problem) -> type[Purses] | None:
+    if problem.order or problem.versus is not None:
+        return None  # These are asked for the bounds on each pair, which only the table gives.
+    if problem.rows == "cases":
+        return None  # One pair's next case may be one that another pair has shown already.
+    if problem.by == "wins":
+        return Nomination
+    if not isinstance(problem.noise, Bounded):
+        return None
+    return Candidates if Candidates.are_few(problem.n, problem.k) else Nomination
 
 
 class Contest:
@@ -18,16 +33,16 @@ class Contest:
         self._epsilon = problem.epsilon
         self._inquiry = Inquiry(problem, board)
         self.question = self._inquiry.question
-        confirms = Confirmation.suits(problem)
+        purses = _purses_for(problem)
         self.table = PairTable(
             problem.n,
-            self.question.alpha(problem.delta * (TABLE_SHARE if confirms else 1)),
+            self.question.alpha(problem.delta * (TABLE_SHARE if purses else 1)),
             problem.noise,
             wins=problem.by == "wins",
             cases=None if problem.generalize else problem.cases,
             approximate=problem.approximate,
         )
-        self._confirmation = Confirmation(problem, self.table) if confirms else None
+        self._purses = purses(problem, self.table) if purses else None
         self.strengths = Strengths(problem.n)
         self.post()
 
@@ -40,17 +55,16 @@ class Contest:
         precisions: Floats | None = None,
     ) -> None:
         """As `PairTable.add`."""
-        if self._confirmation:
-            self._confirmation.bet(firsts, seconds, counts, differences)
+        if self._purses:
+            self._purses.bet(firsts, seconds, counts, differences)
         self.table.add(firsts, seconds, counts, differences, precisions)
 
     def post(self) -> None:
         """Bring the board, `scores`, `standing` and `over` up to date."""
-        table, confirmation = self.table, self._confirmation
+        table, purses = self.table, self._purses
         self.scores = self.strengths.refit(table)
-        if confirmation:
-            standing = self.question.read(table, confirmation.favour(self.scores))
-            self.standing = confirmation.sharpen(standing)
+        if purses:
+            self.standing = purses.read(self.question, self.scores)
         else:
             self.standing = self.question.read(table, self.scores)
         self.over = self._inquiry.post(self.standing, table, table)

@@ -28,9 +28,12 @@ FEW_SKIPS, SKIP_RATE = 5, 0.005
 #: Pairs are kept only if they reach to within this many places of the boundary, or across it.
 REACH = 16
 #: A claim's urgency falls as this power of its clarity.
-FOCUS = 1.5
+FOCUS = 2.5
 #: An open arm that no claim needs just now is still rated, if there is room.
 LEAST_URGENCY = 1e-9
+#: The first leaders are arbitrary. Among more arms than this they still go into every session, or
+#: no pair would meet twice.
+MOST_UNANCHORED = 32
 #: No session has room for more pairs than this.
 MOST_PAIRS = 1000
 
@@ -74,6 +77,8 @@ class People:
         urgency = np.zeros(self.problem.n)
         np.add.at(urgency, np.concatenate([firsts, seconds]), np.tile(needs, 2))
         urgency[in_play] += LEAST_URGENCY
+        if not self.offered.any() and self.problem.n <= MOST_UNANCHORED:
+            urgency[:] = 1
         most_needed = np.argsort(-needs, kind="stable")[:MOST_PAIRS]
         self.board.want(urgency, np.column_stack([firsts, seconds])[most_needed])
 

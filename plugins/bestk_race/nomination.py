@@ -1,0 +1,88 @@
+"""One purse that rides on a nominated answer. It needs no order among the arms, so it suits wins.
+
+A wrong answer has one worst claim, which is fixed once the answer is named. Which that is, is not
+known, so the purse is worth what it would be on the claim that has done least well.
+"""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+
+from bestk_framework.plugin import Floats, Ints, PairTable, Problem, Question, Standing
+
+from .purse import Purses
+
+#: An answer is nominated once the chances that its claims are false seem to sum to less than this.
+RISK = 0.35
+
+
+@attrs.define(eq=False)
+class _Nominee:
+    selected: Ints
+    #: The claims that the table has yet to show, in increasing order.
+    keys: Ints
+    gains: Floats
+    staked: Floats
+    #: The highest bound so far, which holds for the worst claim if that is false.
+    lower: Floats
+
+    def keep(self, keys: Ints) -> None:
+        kept = np.isin(self.keys, keys)
+        self.keys, self.gains = self.keys[kept], self.gains[kept]
+        self.staked, self.lower = self.staked[kept], self.lower[kept]
+
+
+class Nomination(Purses):
+    def __init__(self, problem: Problem, table: PairTable) -> None:
+        super().__init__(problem, table)
+        self._nominee: _Nominee | None = None
+
+    def read(self, question: Question, scores: Floats) -> Standing:
+        standing = question.read(self.table, self._favour(scores))
+        return attrs.evolve(
+            standing, shortfalls=self._confirm(standing).clip(0, standing.shortfalls)
+        )
+
+    def _favour(self, scores: Floats) -> Floats:
+        """The nominee stays on top for as long as it leads in each of its pairs."""
+        nominee, n = self._nominee, self.problem.n
+        if nominee is None or self.table.means(*np.divmod(nominee.keys, n)).min(initial=0) < 0:
+            return scores
+        favoured = scores.copy()
+        favoured[nominee.selected] += np.ptp(scores) + 1
+        return favoured
+
+    def _confirm(self, standing: Standing) -> Floats:
+        """The claims' shortfalls. An answer that is not the nominee has none, but may become it."""
+        keys = standing.firsts * self.problem.n + standing.seconds
+        selected, nominee = np.sort(standing.selected), self._nominee
+        if nominee and np.array_equal(selected, nominee.selected):
+            nominee.keep(keys)
+            return -nominee.lower[nominee.keys.searchsorted(keys)]
+        if nominee:  # Its loss must be made good. Its gain is void, since it may have been right.
+            self.goal -= nominee.gains.min(initial=0)
+            self._nominee = None
+        if self._risk(standing.firsts, standing.seconds) < RISK:
+            gains, staked = np.zeros((2, len(keys)))
+            self._nominee = _Nominee(selected, np.sort(keys), gains, staked, gains - np.inf)
+        return np.full(len(keys), np.inf)
+
+    def _bet(self, keys: Ints, values: Floats) -> None:
+        if (nominee := self._nominee) is None:
+            return
+        claimed = np.isin(keys, nominee.keys)
+        gains, stakes = self._play(keys[claimed], values[claimed])
+        claims = nominee.keys.searchsorted(keys[claimed])
+        nominee.gains += np.bincount(claims, gains, len(nominee.keys))
+        nominee.staked += np.bincount(claims, stakes, len(nominee.keys))
+        played = nominee.staked > 0
+        bounds = (nominee.gains[played] - self.goal) / nominee.staked[played]
+        nominee.lower[played] = np.maximum(nominee.lower[played], bounds)
+
+    def _risk(self, firsts: Ints, seconds: Ints) -> float:
+        from scipy.special import ndtr
+
+        table = self.table
+        precisions = table.counts(firsts, seconds) / table.variances(firsts, seconds)
+        return float(ndtr(-table.means(firsts, seconds) * np.sqrt(precisions)).sum())
