@@ -16,7 +16,7 @@ from page import in_parallel, parser_for, publish
 from bestk_framework import Bounded, SubGaussian
 from bestk_framework.plugin import ArmSet, Floats, Ints
 
-DELTA, BUDGET, TINY, SHIFT_AT = 0.2, 20_000, 1e-6, 41
+DELTA, BUDGET, TINY, FAR, SHIFT_AT = 0.2, 20_000, 1e-6, 3.0, 41
 #: A sample around each of these means.
 NOISES: dict[str, Callable[[np.random.Generator, Floats], Floats]] = {
     "normal": lambda rng, means: rng.normal(means),
@@ -53,6 +53,8 @@ class Case:
     level: float = 0.0
     gap: float = TINY
     shift: float = 0.0
+    #: How many of the arms lie `FAR` under the rest.
+    far: int = 0
     options: dict[str, Any] = attrs.Factory(dict)
 
 
@@ -61,6 +63,7 @@ DRIFT = SIGMA | {"drift": True}
 CASES = {
     "1 of 2 normal arms": Case(2, 1, "normal", options=SIGMA),
     "1 of 5": Case(5, 1, "normal", options=SIGMA),
+    "1 of 5, three of them 3σ behind": Case(5, 1, "normal", far=3, options=SIGMA),
     "3 of 6": Case(6, 3, "normal", options=SIGMA),
     "1 of 30": Case(30, 1, "normal", options=SIGMA),
     "1 of 3, gap 0.15": Case(3, 1, "normal", gap=0.15, options=SIGMA),
@@ -80,6 +83,7 @@ CASES = {
 def measure(case: Case, seeds: int) -> tuple[int, int]:
     """How many runs broke the promise, and how many ended certified."""
     means = case.level + case.gap * (np.arange(case.n) < case.k)
+    means[case.n - case.far :] -= FAR
     broken = certified = 0
     for seed in range(seeds):
         simulator = Simulator(means, case.noise, case.shift, np.random.default_rng([seed, 2]))

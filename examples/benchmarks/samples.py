@@ -14,7 +14,18 @@ from page import in_parallel, parser_for, publish
 from bestk_framework.plugin import Floats
 
 DEFAULT, DRIFT = "default", "--drift"
-PROVEN = ["lucb++", "bilateral", "uniform", "ugape", "clucb", "lucb1", "kl-lucb", "exp-gap"]
+CLOSEST = "lucb-intervals"
+PROVEN = [
+    CLOSEST,
+    "lucb++",
+    "bilateral",
+    "uniform",
+    "ugape",
+    "clucb",
+    "lucb1",
+    "kl-lucb",
+    "exp-gap",
+]
 VARIANTS = [DEFAULT, DRIFT, *PROVEN, "paper", "top-two"]
 ON_A_BUDGET = [DEFAULT, DRIFT, "sar", "top-two", "uniform"]
 SAMPLES_AN_ARM = [5, 20, 50]
@@ -109,7 +120,7 @@ def plot(
     axes = figure.subplots()
     ours = {name: runs[name, DEFAULT].mean for name in names}
     axes.axvline(1, color="black", label=DEFAULT)
-    for variant, marker in zip([DRIFT, *PROVEN, "top-two"], "o^vs<>DPXx", strict=True):
+    for variant, marker in zip([DRIFT, *PROVEN, "top-two"], "o*^vs<>DPXx", strict=True):
         shown = [name for name in names if (name, variant) in runs]
         ratios = [runs[name, variant].mean / ours[name] for name in shown]
         label = variant + " (no proof)" * (variant == "top-two")
@@ -145,7 +156,7 @@ def on_a_budget(problems: dict[str, Instance], seeds: int, page: Path | None) ->
 def held_out(count: int, seeds: int, page: Path | None) -> None:
     problems, variants = (
         [random_instance(seed) for seed in range(count)],
-        [DEFAULT, DRIFT, "lucb++"],
+        [DEFAULT, DRIFT, CLOSEST, "lucb++"],
     )
     runs = in_parallel(measure, [(p, variant, seeds) for variant in variants for p in problems])
     bounds, rows = [problem.lower_bound() for problem in problems], []

@@ -65,6 +65,12 @@ def bestk_algorithms() -> list[Algorithm]:
             help="LUCB with tighter bounds (Simchowitz et al. 2017).",
         ),
         Algorithm(
+            name="lucb-intervals",
+            run=_following(Lucb),
+            guarantee="proven",
+            help="LUCB on the default's own intervals.",
+        ),
+        Algorithm(
             name="kl-lucb",
             run=_following(Lucb, kl_levels, KlBounds),
             guarantee="proven",

@@ -76,6 +76,14 @@ def test_the_order_of_the_arms_does_not_break_ties(algorithm):
     assert len(winners) == 3
 
 
+def test_lucb_on_the_cores_intervals_gains_from_samples_that_vary_little():
+    ours, published = (
+        run(name, Constants([0.6, 0.4, 0]), 1, Bounded(0, 1)).samples
+        for name in ("lucb-intervals", "lucb++")
+    )
+    assert ours < published / 5
+
+
 def test_uniform_samples_all_arms_alike():
     assert len(set(counts(run("uniform", Constants([9, 1, 0, -9]), 2)))) == 1
 
