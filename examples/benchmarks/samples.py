@@ -14,9 +14,8 @@ from page import in_parallel, parser_for, publish
 from bestk_framework.plugin import Floats
 
 DEFAULT, DRIFT = "default", "--drift"
-CLOSEST = "lucb-intervals"
 PROVEN = [
-    CLOSEST,
+    "lucb-intervals",
     "lucb++",
     "bilateral",
     "uniform",
@@ -156,7 +155,7 @@ def on_a_budget(problems: dict[str, Instance], seeds: int, page: Path | None) ->
 def held_out(count: int, seeds: int, page: Path | None) -> None:
     problems, variants = (
         [random_instance(seed) for seed in range(count)],
-        [DEFAULT, DRIFT, CLOSEST, "lucb++"],
+        [DEFAULT, DRIFT, "lucb++"],
     )
     runs = in_parallel(measure, [(p, variant, seeds) for variant in variants for p in problems])
     bounds, rows = [problem.lower_bound() for problem in problems], []
