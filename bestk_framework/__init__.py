@@ -16,6 +16,7 @@ from .model.errors import (
 from .model.events import Event, Observer
 from .model.noise import Bounded, Estimated, SubGaussian
 from .model.result import ArmResult, Result
+from .sampling.duels import Duels
 
 __all__ = [
     "Arm",
@@ -24,6 +25,7 @@ __all__ = [
     "BestkError",
     "Bounded",
     "Draw",
+    "Duels",
     "Estimated",
     "Event",
     "Exhausted",

@@ -1,6 +1,6 @@
 """What a plugin is built from."""
 
-from .engine.run import Run
+from .engine.selection import check_options
 from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
@@ -10,15 +10,19 @@ from .model.noise import Noise
 from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
 from .model.vocabulary import Floats, Guarantee, Ints
-from .sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
+from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_backend
 from .sampling.desk import Desk
+from .sampling.functions import FunctionArm
+from .sampling.people import RowDesk
+from .sampling.run import Run
 from .stats.cases import CaseEvidence
 from .stats.intervals import Intervals
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.questions import Question, Standing
 from .stats.scores import Scorer
-from .storage.export import write_export
+from .storage.export import spreadsheet_text, write_export
 from .storage.journal import Answer, Journal
+from .storage.text import decode
 
 __all__ = [
     "Algorithm",
@@ -35,11 +39,13 @@ __all__ = [
     "Differences",
     "Export",
     "Floats",
+    "FunctionArm",
     "Guarantee",
     "Intervals",
     "Ints",
     "Journal",
     "Noise",
+    "Observed",
     "ObserverSpec",
     "PairBounds",
     "PairTable",
@@ -47,6 +53,7 @@ __all__ = [
     "Question",
     "Registry",
     "Row",
+    "RowDesk",
     "Run",
     "Sampler",
     "Scorer",
@@ -57,6 +64,9 @@ __all__ = [
     "Subroutine",
     "as_backend",
     "case_order",
+    "check_options",
+    "decode",
     "hookimpl",
+    "spreadsheet_text",
     "write_export",
 ]

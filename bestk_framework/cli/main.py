@@ -12,7 +12,7 @@ import click
 from ..extension.registry import Registry
 from ..model.errors import BestkError, InputError
 from ..model.events import describe
-from .export import export
+from .export import export_command
 from .options import current_registry, run_options
 from .output import printable
 from .plugins import plugins
@@ -20,7 +20,9 @@ from .resume import resume_command
 from .run import run
 from .status import status
 
-_OWN = {command.name: command for command in (run, status, export, plugins)}
+_OWN = {command.name: command for command in (run, status, plugins)}
+#: These depend on the plugins.
+_MADE = {"resume": resume_command, "export": export_command}
 
 
 class _Commands(click.Group):
@@ -29,8 +31,8 @@ class _Commands(click.Group):
         return own + sorted(current_registry().all("command").keys() - own)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name == "resume":
-            return resume_command()
+        if cmd_name in _MADE:
+            return _MADE[cmd_name]()
         if cmd_name in _OWN:
             return _OWN[cmd_name]
         registry = current_registry()
@@ -81,7 +83,7 @@ def _shadowed(registry: Registry) -> list[str]:
     return [
         f'The command "{entry.name}" of {entry.origin} cannot be used: bestk has its own.'
         for entry in registry.entries
-        if entry.kind == "command" and entry.name in (*_OWN, "resume")
+        if entry.kind == "command" and entry.name in (*_OWN, *_MADE)
     ]
 
 

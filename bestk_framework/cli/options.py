@@ -10,6 +10,7 @@ import click
 
 from ..extension.registry import Registry
 from ..model.errors import InputError
+from ..storage.cases import read_cases
 
 
 def current_registry() -> Registry:
@@ -54,6 +55,13 @@ def _slots(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
     return use or None
 
 
+def _cases(ctx: click.Context, param: click.Parameter, file: str | None) -> list[str] | None:
+    if file is None:
+        return None
+    ctx.meta["bestk.cases_file"] = file
+    return read_cases(Path(file))
+
+
 def _option(*names: str, metavar: str | None = None, help: str, **more: Any) -> click.Option:
     return click.Option(names, metavar=metavar, help=help, default=None, **more)
 
@@ -61,7 +69,7 @@ def _option(*names: str, metavar: str | None = None, help: str, **more: Any) -> 
 def run_options(*names: str) -> list[click.Option]:
     """The options of `bestk run` with these keywords, or all. One not given has the value None."""
     options = [
-        click.Option(["-k"], type=int, required=True, help="How many arms to select."),
+        click.Option(["-k"], type=int, help="How many arms to select."),
         _option("--delta", type=float, help="The chance of a wrong answer allowed [0.05]."),
         _option("--epsilon", type=float, help="A difference too small to matter [0]."),
         _option("--budget", type=int, help="The most samples to draw."),
@@ -70,6 +78,26 @@ def run_options(*names: str) -> list[click.Option]:
         _option("--scale", metavar="LOW:HIGH", help="The range that every sample lies in."),
         _option("--sigma", type=float, help="The noise's standard deviation, at most."),
         _option("--drift/--no-drift", help="Allow for a shift that all arms share over time."),
+        _option(
+            "--cases",
+            metavar="FILE",
+            callback=_cases,
+            help="Score the arms on these cases, one a line.",
+        ),
+        _option(
+            "--paired", is_flag=True, help="Score the arms on the same seeds, or a file's rows."
+        ),
+        _option("--generalize", is_flag=True, help="Take the list of cases as a sample of more."),
+        _option("--approximate", is_flag=True, help="Compare pairs by t-tests: cheaper, unproven."),
+        _option(
+            "--by",
+            type=click.Choice(["mean", "wins"]),
+            help="Better means a higher mean, or a higher score on more cases [mean].",
+        ),
+        _option("--order", is_flag=True, help="Certify the order of the selected arms too."),
+        _option(
+            "--versus", metavar="NAME", help="In place of -k: which arms are better than this?"
+        ),
         _option("--algorithm", metavar="NAME", help="See `bestk plugins` [bilateral-race]."),
         _option("--subroutines", metavar="SET", help="Run Algorithm 1 with this set [sequential]."),
         click.Option(
@@ -81,10 +109,18 @@ def run_options(*names: str) -> list[click.Option]:
         ),
         _option("--parallel-simulation", is_flag=True, help="Run Algorithm 1 as in Theorem 1.2."),
         _option("--concurrency", type=int, help="Samples under way at once [8]."),
-        _option("--ahead", type=int, help="The most samples to draw ahead [16 × concurrency]."),
+        _option(
+            "--ahead", type=int, help="The most samples to draw ahead [a fifth of those needed]."
+        ),
         _option("--timeout", type=float, metavar="SECONDS", help="Give up on an attempt."),
         _option("--retries", type=int, help="Further attempts at a failed sample [3]."),
         _option("--rate", type=float, help="The most attempts to start in a second."),
+        _option("--failure-score", type=float, help="The score of a case that keeps failing."),
+        _option(
+            "--trust-repeats",
+            is_flag=True,
+            help="Values depend only on their seed or case, so cut-off calls cannot bias them.",
+        ),
         _option("--journal", metavar="FILE", help="Keep the run here, so that it can be resumed."),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
         # `main` has read this one already: its plugins may add backends and options.

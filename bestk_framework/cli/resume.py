@@ -18,7 +18,16 @@ from .backends import first_clash
 from .options import current_registry, run_options
 from .run import carry_out, observer_options
 
-CHANGEABLE = ("budget", "epsilon", "concurrency", "ahead", "timeout", "retries", "rate")
+CHANGEABLE: tuple[str, ...] = (
+    "budget",
+    "epsilon",
+    "concurrency",
+    "ahead",
+    "timeout",
+    "retries",
+    "rate",
+)
+CHANGEABLE += ("failure_score", "trust_repeats")
 #: Taken only so that a change can be refused by name.
 FIXED = ("k", "delta", "scale", "sigma", "seed", "minimize")
 
@@ -27,6 +36,7 @@ def _resume(journal: str, **values: Any) -> None:
     path = Path(journal).absolute()
     with Journal(path) as stored:
         recipe, settings, kind = stored.get("recipe"), stored.settings(), stored.get("kind")
+        declared = stored.get("declared") or ["noise"]
     if recipe is None:
         way = "Study.open" if kind == "study" else "select(..., journal=...) with the same arms"
         raise InputError(f"{journal} was begun from Python, so resume it there: call {way}.")
@@ -43,7 +53,8 @@ def _resume(journal: str, **values: Any) -> None:
                 raise InputError(f"{param.opts[0]} does not apply to a {spec.name} run.")
             own[param.name] = value
     options = attrs.asdict(settings, recurse=False)
-    if values["scale"] is not None or values["sigma"] is not None:
+    # The backend must not take its own default for the user's word.
+    if values["scale"] is not None or values["sigma"] is not None or "noise" not in declared:
         del options["noise"]
     options |= {name: value for name, value in values.items() if value is not None}
     Settings.from_options(options)

@@ -41,7 +41,7 @@ def carry_out(
     from ..engine.blocking import wait_for
 
     as_json = options.pop("as_json")
-    _refuse_overwriting(options, recipe["options"])
+    _refuse_overwriting(options, recipe)
     job = job_for(arms, options | {"plugins": registry})
     job.recipe = recipe
     stdout = sys.stdout
@@ -57,8 +57,9 @@ def carry_out(
     finally:
         run = job.run
         if run and run.journal and run.result and run.result.status != "certified":
-            more = " --budget N" if run.result.status == "budget" else ""
-            if run.result.status != "exhausted":
+            limit = "--budget" if run.result.people is None else "--people"
+            more = f" {limit} N" if run.result.status == "budget" else ""
+            if run.result.status not in ("exhausted", "cycle"):
                 path = shlex.quote(str(run.journal.path))
                 click.echo(f"To go on: bestk resume {path}{more}", err=True)
     if caught:
@@ -75,9 +76,9 @@ def _stop_signals() -> list[signal.Signals]:
     return signals
 
 
-def _refuse_overwriting(options: Mapping[str, Any], backend_options: Mapping[str, Any]) -> None:
+def _refuse_overwriting(options: Mapping[str, Any], recipe: Mapping[str, Any]) -> None:
     """An output file, which `OutputFile` gives as a path, must be no other file of this run."""
-    others = [options.get("journal"), *backend_options.values()]
+    others = [options.get("journal"), recipe.get("cases_file"), *recipe["options"].values()]
     taken = {os.path.realpath(name) for name in others if isinstance(name, str) and name}
     for name, value in options.items():
         if isinstance(value, Path) and (value.is_file() or not value.exists()):
@@ -90,6 +91,8 @@ def _run(backend: Backend, options: dict[str, Any]) -> None:
     registry = current_registry()
     name, own = current_backend()
     recipe = {"backend": name, "options": own, "folder": os.getcwd(), "plugins": registry.files}
+    if cases_file := click.get_current_context().meta.get("bestk.cases_file"):
+        recipe["cases_file"] = cases_file
     carry_out(backend, options, registry, recipe)
 
 

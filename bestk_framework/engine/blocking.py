@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import anyio
 
@@ -17,6 +19,7 @@ from .runner import Job
 
 def wait_for(job: Job, signals: Sequence[signal.Signals]) -> tuple[Result, int | None]:
     """The job's result, and the signal that ended it, if one did."""
+    job.on_waiting = _say_waiting
     with _stopping_on(job, signals) as caught:
         try:
             asyncio.get_running_loop()
@@ -32,16 +35,29 @@ def wait_for(job: Job, signals: Sequence[signal.Signals]) -> tuple[Result, int |
     return result, caught[0] if caught else None
 
 
+def _say_waiting(calls: int) -> None:
+    with suppress(OSError):
+        print(
+            f"Stopping once the calls under way have finished: {calls:,}. "
+            "A second Ctrl-C or SIGTERM ends them at once.",
+            file=sys.stderr,
+            flush=True,
+        )
+
+
 @contextmanager
 def _stopping_on(job: Job, signals: Sequence[signal.Signals]) -> Iterator[list[int]]:
     caught: list[int] = []
 
     def handle(number: int, frame: object) -> None:
         run = job.run
-        if run is None or run.result or caught:  # Nothing to wind down, or asked twice.
+        if run is None or run.result or len(caught) == 2:  # An arm may be blocking the loop.
             raise KeyboardInterrupt
+        # Calls under way are paid for, and they are the slow ones, so the first signal waits.
+        # After a hang-up nobody is there to send a second.
+        waits = not caught and number in (signal.SIGINT, signal.SIGTERM)
         caught.append(number)
-        run.stop()
+        run.control.stop(patience=math.inf if waits else 0.0)
 
     if threading.current_thread() is not threading.main_thread():
         signals = ()

@@ -2,48 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import attrs
-import numpy as np
 
 from ..extension.registry import Registry
 from ..model.algorithm import Algorithm, Problem, Subroutine
 from ..model.errors import InputError
-from ..model.noise import Estimated, Noise
+from ..model.lineup import Lineup
+from ..model.noise import Bounded, Estimated, Noise
 from ..model.settings import Settings
-from ..model.vocabulary import SLOTS, Guarantee, Slot, weakest
+from ..model.vocabulary import SLOTS, Guarantee, Rows, Scope, Slot, weakest
 from ..sampling.backend import ArmSet
+from ..sampling.people import RowDesk
+from ..sampling.source import Remedy
+from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
 
-DEFAULT_ALGORITHM = "bilateral-race"
-DEFAULT_SUBROUTINES = "sequential"
 #: With less, workers idle behind slow samples; with more, more samples go unused.
 AHEAD_PER_WORKER = 16
+#: Unless the user says how far to draw ahead, it is at most this share of the samples needed.
+WASTE = 0.22
 
 
 @attrs.frozen(kw_only=True)
 class Prepared:
     #: With every default filled in.
     settings: Settings
+    #: The settings that the user did not leave open.
+    declared: Sequence[str]
     noise: Noise
+    lineup: Lineup
     problem: Problem
     algorithm: Algorithm
     guarantee: Guarantee
+    scope: Scope
+    waste: float | None
+    remedy: Remedy
     warnings: tuple[str, ...]
 
 
 def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared:
-    _check_size(settings, arm_set)
-    _check_tie(settings, arm_set)
+    duels = arm_set.has_duels
+    noise = Bounded(0, 1) if duels else settings.noise or arm_set.noise or Estimated()
+    check_settings(settings, arm_set, noise)
     algorithm = _algorithm(settings, registry)
-    subroutines = _subroutines(settings, registry) if algorithm.name == "bilateral" else {}
-    noise = settings.noise or arm_set.noise or Estimated()
     drift = arm_set.drift if settings.drift is None else settings.drift
     warnings: tuple[str, ...] = ()
     if drift and not algorithm.handles_drift:
         if settings.drift:
             raise InputError(f"{algorithm.name} cannot allow for --drift; {DEFAULT_ALGORITHM} can.")
         drift, warnings = False, (f"{algorithm.name} does not allow for drift.",)
-    concurrency = settings.concurrency or arm_set.concurrency
-    aheads = (settings.ahead, arm_set.ahead, AHEAD_PER_WORKER * concurrency)
+    cases = settings.cases or arm_set.cases
+    rows = _rows(settings, arm_set, drift)
+    by = "wins" if duels else settings.by
     problem = Problem(
         n=len(arm_set.names),
         k=settings.k,
@@ -53,11 +64,21 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
         budget=settings.budget and settings.budget // arm_set.sample_cost,
         drift=drift,
         cheap_sums=hasattr(arm_set.simulator, "sums"),
-        subroutines=subroutines,
+        subroutines=_subroutines(settings, algorithm, registry),
         parallel_simulation=settings.parallel_simulation,
+        rows=rows,
+        cases=None if cases is None else len(cases),
+        generalize=settings.generalize,
+        approximate=settings.approximate or bool(rows and by == "mean" and noise == Estimated()),
+        by=by,
+        duels=duels,
+        order=settings.order,
+        versus=None if settings.versus is None else list(arm_set.names).index(settings.versus),
+        people=arm_set.desk.people if isinstance(arm_set.desk, RowDesk) else None,
     )
-    if algorithm.check and problem.k < problem.n:
-        algorithm.check(problem)
+    check_algorithm(algorithm, problem)
+    concurrency = settings.concurrency or arm_set.concurrency
+    ahead = arm_set.ahead if settings.ahead is None else settings.ahead
     return Prepared(
         settings=attrs.evolve(
             settings,
@@ -65,68 +86,75 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
             drift=drift,
             algorithm=algorithm,
             subroutines=None,
-            use={str(slot): chosen for slot, chosen in subroutines.items()},
+            use={str(slot): chosen for slot, chosen in problem.subroutines.items()},
             concurrency=concurrency,
-            ahead=next(ahead for ahead in aheads if ahead is not None),
+            ahead=AHEAD_PER_WORKER * concurrency if ahead is None else ahead,
         ),
+        declared=settings.declared(),
         noise=noise,
+        lineup=Lineup(arm_set.names, settings.seed, rows in ("cases", "moments"), cases, duels),
         problem=problem,
         algorithm=algorithm,
         guarantee=weakest(
             algorithm.guarantee,
-            noise.guarantee,
+            "proven" if by == "wins" else noise.guarantee,
+            "approximate" if problem.approximate else "proven",
             arm_set.guarantee,
-            *(subroutine.guarantee for subroutine in subroutines.values()),
+            *(subroutine.guarantee for subroutine in problem.subroutines.values()),
         ),
+        scope=arm_set.scope if cases is None else "population" if settings.generalize else "cases",
+        waste=WASTE if ahead is None and not arm_set.desk else None,
+        remedy=_remedy(settings, problem, algorithm),
         warnings=warnings,
     )
 
 
-def _check_size(settings: Settings, arm_set: ArmSet) -> None:
-    n = len(arm_set.names)
-    if settings.k > n:
-        raise InputError(f"k must be from 1 to {n}, the number of arms, not {settings.k}.")
-    least = n * arm_set.sample_cost
-    if settings.budget is not None and settings.budget < least:
-        raise InputError(
-            f"A budget of {settings.budget} is under one sample for each of the {n} arms. "
-            f"Give --budget {least} or more."
-        )
+def _rows(settings: Settings, arm_set: ArmSet, drift: bool) -> Rows | None:
+    if arm_set.has_people:
+        return "people"
+    listed = settings.cases is not None or arm_set.cases is not None
+    if not listed and (arm_set.has_duels or not settings.has_rows):
+        return None
+    return "moments" if drift else "cases"
 
 
-def _check_tie(settings: Settings, arm_set: ArmSet) -> None:
-    means, k = arm_set.means, settings.k
-    if means is None or settings.epsilon or settings.budget or k == len(means):
-        return
-    last, first_out = np.argpartition(means if settings.minimize else -means, [k - 1, k])[k - 1 :][
-        :2
-    ]
-    if np.isclose(means[last], means[first_out], rtol=1e-12, atol=0):
-        raise InputError(
-            f'"{arm_set.names[last]}" and "{arm_set.names[first_out]}" tie for place {k}, with the '
-            f"mean {means[last]:g}, so this run would never end. Give --epsilon, the difference "
-            "that is too small to matter, or a --budget."
-        )
+def _remedy(settings: Settings, problem: Problem, algorithm: Algorithm) -> Remedy:
+    if settings.trust_repeats and not problem.drift:  # Under drift, no value is its seed's alone.
+        return "trust"
+    has_worst = isinstance(problem.noise, Bounded) or problem.by == "wins"
+    if algorithm.charges_repeats and has_worst:
+        return "charge"
+    return "keep" if problem.rows == "cases" else "set aside"
 
 
 def _algorithm(settings: Settings, registry: Registry) -> Algorithm:
-    bilateral = bool(settings.subroutines or settings.use or settings.parallel_simulation)
-    chosen = settings.algorithm or ("bilateral" if bilateral else DEFAULT_ALGORITHM)
-    algorithm: Algorithm = (
-        chosen if isinstance(chosen, Algorithm) else registry.get("algorithm", chosen)
+    chosen: Algorithm | None = settings.algorithm
+    if isinstance(settings.algorithm, str):
+        chosen = registry.get("algorithm", settings.algorithm)
+    if not isinstance(chosen, Algorithm | None):
+        raise InputError(f"algorithm must be a name or an Algorithm, not {chosen!r}.")
+    if not (settings.subroutines or settings.use or settings.parallel_simulation):
+        algorithm: Algorithm = chosen or registry.get("algorithm", DEFAULT_ALGORITHM)
+        return algorithm
+    # The core's own comes first among the entries.
+    usual: Algorithm = next(
+        e.item for e in registry.entries if e.kind == "algorithm" and e.item.subroutines
     )
-    if bilateral and algorithm.name != "bilateral":
+    algorithm = chosen or usual
+    if not algorithm.subroutines:
         raise InputError(
-            "--subroutines, --use and --parallel-simulation belong to --algorithm bilateral, "
+            f"--subroutines, --use and --parallel-simulation belong to --algorithm {usual.name}, "
             f"not to {algorithm.name}."
         )
     return algorithm
 
 
-def _subroutines(settings: Settings, registry: Registry) -> dict[Slot, Subroutine]:
+def _subroutines(
+    settings: Settings, algorithm: Algorithm, registry: Registry
+) -> dict[Slot, Subroutine]:
     subroutines: dict[Slot, Subroutine] = {}
-    for slot in SLOTS:
-        chosen = settings.use.get(slot, settings.subroutines or DEFAULT_SUBROUTINES)
+    for slot in SLOTS if algorithm.subroutines else ():
+        chosen = settings.use.get(slot, settings.subroutines or algorithm.subroutines)
         if callable(chosen):  # It declares nothing, so it guarantees nothing.
             name = getattr(chosen, "__name__", type(chosen).__name__)
             chosen = Subroutine(slot=slot, name=name, run=chosen, guarantee="heuristic")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 import anyio
@@ -20,11 +22,16 @@ from ..model.result import Result
 from ..model.settings import Settings
 from ..model.vocabulary import Status
 from ..sampling.backend import ArmSet, Backend
-from ..sampling.source import Source
+from ..sampling.desk import Desk, DeskSource
+from ..sampling.people import PeopleSource, RowDesk
+from ..sampling.pool import Pool
+from ..sampling.row_pool import RowPool
+from ..sampling.simulated import SimulatedSource
+from ..sampling.source import Source, Terms
 from ..storage.journal import Journal
-from ..storage.resuming import bind, in_journal_order
+from .execution import Execution
 from .preparation import prepare
-from .run import Run
+from .resuming import bind, in_journal_order, kind_of, resumed
 
 #: How often a run looks for a stop and commits what has arrived, in seconds.
 TICK = 0.05
@@ -47,7 +54,9 @@ class Job:
     recipe: Mapping[str, Any] | None = None
     #: Gets the result as soon as there is one, which may be long before the backend closes.
     on_result: Callable[[Result], object] | None = None
-    run: Run | None = attrs.field(default=None, init=False)
+    #: Is told how many calls are under way, when a stop begins to wait for them.
+    on_waiting: Callable[[int], object] | None = None
+    run: Execution | None = attrs.field(default=None, init=False)
 
     async def carry_out(self) -> Result:
         observers = [*self.observers, *self._plugin_observers()]
@@ -61,31 +70,27 @@ class Job:
             if path := self.journal or arm_set.journal:
                 journal = stack.enter_context(Journal(path, create=True))
                 journal.lock()
-                arm_set = in_journal_order(journal, arm_set)
+                if (reordered := in_journal_order(journal, arm_set)) is not arm_set:
+                    arm_set, prepared = reordered, prepare(self.settings, reordered, self.registry)
             workers = anyio.create_task_group()
-            if journal is None:
-                run = Run(prepared, arm_set, None, observers)
-                run.source = _source(run, arm_set, workers)
-            else:
-                with journal.transaction():  # So no journal is ever without standings.
-                    kind = (
-                        "simulation" if arm_set.simulator else "desk" if arm_set.desk else "streams"
-                    )
-                    warnings = bind(journal, prepared, arm_set, kind, self.recipe)
-                    run = Run(prepared, arm_set, journal, observers, warnings)
-                    run.source = _source(run, arm_set, workers)
-                    if journal.get("standings") is None:
-                        run.save()
+            with journal.transaction() if journal else nullcontext():  # None lacks standings.
+                if journal:
+                    bind(journal, prepared, arm_set, kind_of(arm_set), self.recipe)
+                    prepared = resumed(journal, prepared)
+                source = partial(_source, arm_set, workers)
+                run = Execution(prepared, arm_set, journal, source, observers)
+                if journal and journal.get("standings") is None:
+                    run.save()
             if arm_set.attend:
                 await stack.enter_async_context(arm_set.attend(run))
             self.run = run
             run.start(self.recipe)
-            result = await _supervise(run, workers)
+            result = await _supervise(run, workers, self.on_waiting)
             if self.on_result:
                 self.on_result(result)
-        if isinstance(run.error, SampleError):
-            run.error.result = result
-            raise run.error
+        if isinstance(error := run.control.error, SampleError):
+            error.result = result
+            raise error
         return result
 
     def _plugin_observers(self) -> list[Observer]:
@@ -102,45 +107,50 @@ class Job:
         return [observer for observer in made if observer is not None]
 
 
-def _source(run: Run, arm_set: ArmSet, workers: TaskGroup) -> Source:
+def _source(arm_set: ArmSet, workers: TaskGroup, terms: Terms) -> Source:
     if arm_set.simulator:
-        from ..sampling.simulated import SimulatedSource
-
-        return SimulatedSource(run, arm_set.simulator)
-    if arm_set.desk:
-        from ..sampling.desk import DeskSource
-
-        return DeskSource(run, arm_set.desk)
-    from ..sampling.pool import Pool
-
-    return Pool(run, arm_set.arms, workers)
+        return SimulatedSource(terms, arm_set.simulator)
+    if isinstance(arm_set.desk, RowDesk):
+        return PeopleSource(terms, arm_set.desk)
+    if isinstance(arm_set.desk, Desk):
+        return DeskSource(terms, arm_set.desk)
+    judge = arm_set.judge
+    arm_of = arm_set.arms.__getitem__ if judge is None else lambda pair: judge
+    return (RowPool if terms.together else Pool)(terms, arm_of, workers)
 
 
-async def _supervise(run: Run, workers: TaskGroup) -> Result:
+async def _supervise(
+    run: Execution, workers: TaskGroup, on_waiting: Callable[[int], object] | None
+) -> Result:
     """However the run ends, its samples and standings reach the journal and the observers."""
     ending: Status = "interrupted"
     try:
         async with workers:
-            workers.start_soon(_tick, run)
+            workers.start_soon(_tick, run, on_waiting)
             ending = await run.solve()
+            await run.source.wind_down()
             workers.cancel_scope.cancel()
     except BaseException as error:
         with suppress(sqlite3.Error):  # The first fault is the one to report.
-            run.source.commit()
+            run.source.close()
             run.finish("failed" if isinstance(error, Exception) else "interrupted")
         raise
-    run.source.commit()
+    run.source.close()
     return run.finish(ending)
 
 
-async def _tick(run: Run) -> None:
+async def _tick(run: Execution, on_waiting: Callable[[int], object] | None) -> None:
     """A replay never yields, so the journal's standings do not fall back while it lasts."""
-    due = 0.0
+    due, control = 0.0, run.control
     while True:
         await anyio.sleep(TICK)
         run.source.commit()
-        if run.stopping:
+        if control.stopping or control.ended:
             run.source.notify()
+        patient = control.stopping and math.isinf(control.patience)
+        if on_waiting and patient and (calls := run.source.under_way()):
+            on_waiting(calls)
+            on_waiting = None
         if (now := time.monotonic()) >= due:
             run.heartbeat()
             run.save()

@@ -12,7 +12,7 @@ from ..model.events import Observer
 from ..model.noise import Noise
 from ..model.result import Result
 from ..model.settings import Settings
-from ..sampling.backend import Arms, as_backend
+from ..sampling.backend import Arms, ArmSet, as_backend
 
 if TYPE_CHECKING:
     from ..extension.registry import Registry
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 async def select(
     arms: Arms,
-    k: int,
+    k: int | None = None,
     *,
     noise: Noise | None = None,
     delta: float = 0.05,
@@ -40,7 +40,7 @@ async def select(
     names to functions. With probability 1 − `delta`, no arm ends on the wrong side by more than
     `result.epsilon`, which is at most `epsilon` when `result.status` is "certified". At most
     `budget` samples are drawn. If `journal` exists, the run goes on from there. Every option of
-    `bestk run` is a keyword too.
+    `bestk run` is a keyword too: with `cases`, each function is called with a case of that list.
 
     Raises `InputError` before any sample is drawn, and `SampleError` for a value that is not
     finite or is off the scale. An arm that keeps failing ends the run with the status "failed".
@@ -51,10 +51,11 @@ async def select(
     return await job_for(arms, options).carry_out()
 
 
-def select_sync(arms: Arms, k: int, **options: Any) -> Result:
+def select_sync(arms: Arms, k: int | None = None, **options: Any) -> Result:
     """`select` for synchronous code, a notebook's included.
 
-    Ctrl-C raises `Interrupted`, a `KeyboardInterrupt` whose `result` is the answer so far.
+    Ctrl-C lets the calls under way finish, unless it is pressed again. It then raises
+    `Interrupted`, a `KeyboardInterrupt` whose `result` is the answer so far.
     """
     from .blocking import wait_for
 
@@ -63,6 +64,14 @@ def select_sync(arms: Arms, k: int, **options: Any) -> Result:
     if caught:
         raise Interrupted(result)
     return result
+
+
+def check_options(arm_set: ArmSet, k: int | None = None, **options: Any) -> None:
+    """Raise the `InputError` that `select` would for these arms and settings. Nothing is drawn."""
+    from .preparation import prepare
+
+    job = job_for(arm_set, {"k": k, **options})
+    prepare(job.settings, arm_set, job.registry)
 
 
 def job_for(arms: Arms, options: Mapping[str, Any]) -> Job:

@@ -20,7 +20,7 @@ from ..model.algorithm import Algorithm, Subroutine
 from ..model.errors import InputError
 from ..model.events import describe
 from ..model.vocabulary import SLOTS
-from ..paper import bilateral
+from ..paper.bilateral import BILATERAL
 from .hooks import BackendSpec, Hooks, ObserverSpec
 
 _HOOKS: dict[str, tuple[str, type]] = {
@@ -58,7 +58,7 @@ class Registry:
         self._broken: list[str] = []
         self._manager = pluggy.PluginManager("bestk")
         self._manager.add_hookspecs(Hooks)
-        self._add("bestk_framework", lambda: bilateral)
+        self.entries.append(Entry("algorithm", BILATERAL.name, "bestk_framework", BILATERAL))
         for point in _installed():
             self._add(point.value, point.load)
         for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
@@ -90,6 +90,15 @@ class Registry:
                 " ".join([f'There is no {what} "{name}". Known: {known}.', *self._broken])
             )
         return found[0].item
+
+    def prefer(self, items: Iterable[Algorithm | Subroutine]) -> None:
+        """Have their names mean these objects, whatever the plugins offer."""
+        for item in items:
+            key = getattr(item, "slot", "algorithm"), item.name
+            rivals = [entry for entry in self.entries if (entry.kind, entry.name) == key]
+            if [entry.item for entry in rivals] != [item]:
+                self.entries = [entry for entry in self.entries if entry not in rivals]
+                self.entries.append(Entry(*key, "the caller", item))
 
     def _add_given(self, plugin: object) -> None:
         if isinstance(plugin, str | os.PathLike):

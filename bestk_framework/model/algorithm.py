@@ -75,6 +75,11 @@ class Problem:
     #: The most rows, where they are people.
     people: int | None = None
 
+    @property
+    def has_question(self) -> bool:
+        """Whether it takes any sample to answer."""
+        return self.k < self.n or (self.order and self.n > 1)
+
 
 @attrs.frozen
 class Algorithm:

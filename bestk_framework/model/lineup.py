@@ -7,7 +7,7 @@ has the pair's number. Slots with the same number form a row.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +34,8 @@ def case_order(cases: int, seed: int) -> Ints:
 def pair_numbers(firsts: Ints, seconds: Ints) -> Ints:
     """Each pair's stream, whichever way round it is named."""
     low, high = np.minimum(firsts, seconds), np.maximum(firsts, seconds)
-    return high * (high - 1) // 2 + low
+    numbers: Ints = high * (high - 1) // 2 + low
+    return numbers
 
 
 def pair_of(stream: int) -> tuple[int, int]:
@@ -69,6 +70,14 @@ class Lineup:
 
     def arms_of(self, stream: int) -> tuple[int, ...]:
         return pair_of(stream) if self.duels else (stream,)
+
+    def by_arm(self, by_stream: Mapping[int, int]) -> Ints:
+        """These counts for each arm. A duel counts for both of its arms."""
+        counts = np.zeros(len(self.names), dtype=np.int64)
+        for stream, count in by_stream.items():
+            for arm in self.arms_of(stream):
+                counts[arm] += count
+        return counts
 
     def is_swapped(self, stream: int, slot: int) -> bool:
         """Whether this duel shows the arm with the higher index first."""

@@ -98,7 +98,13 @@ class Result:
     arms: list[ArmResult] = attrs.field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """What `--json` prints. The arms have their ranks and differences only if any has."""
+        unused = [
+            field.name
+            for field in attrs.fields(ArmResult)
+            if field.default is None and all(getattr(arm, field.name) is None for arm in self.arms)
+        ]
+        keys = [name for name in attrs.fields_dict(ArmResult) if name not in unused]
         return {
             "schema": SCHEMA,
             **attrs.asdict(self, recurse=False),
@@ -107,7 +113,7 @@ class Result:
             "warnings": list(self.warnings),
             "remarks": list(self.remarks),
             "facts": dict(self.facts),
-            "arms": [attrs.asdict(arm, recurse=False) for arm in self.arms],
+            "arms": [{key: getattr(arm, key) for key in keys} for arm in self.arms],
         }
 
     @classmethod

@@ -43,7 +43,7 @@ _SWITCHES = (
 
 
 def _listed(cases: Any) -> Sequence[Any] | None:
-    if cases is None or isinstance(cases, range):
+    if cases is None or isinstance(cases, range | tuple):
         return cases
     if hasattr(cases, "columns"):
         raise InputError('cases must be a list. For a data frame, give frame.to_dict("records").')
@@ -128,6 +128,15 @@ class Settings:
         for slot in self.use:
             if slot not in SLOTS:
                 raise InputError(f'There is no slot "{slot}". The slots: {", ".join(SLOTS)}.')
+
+    def declared(self) -> list[str]:
+        """The names of those that are not at their default."""
+        defaults = Settings(k=1)
+        return [
+            name
+            for name in attrs.fields_dict(Settings)
+            if name == "k" or getattr(self, name) != getattr(defaults, name)
+        ]
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:

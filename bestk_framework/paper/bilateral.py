@@ -16,7 +16,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..extension.hooks import hookimpl
 from ..model.algorithm import Algorithm, Problem
 from ..model.board import Board
 from ..model.errors import BestkError, InputError
@@ -193,14 +192,11 @@ def _refuse_the_unaffordable(problem: Problem) -> None:
         )
 
 
-@hookimpl
-def bestk_algorithms() -> list[Algorithm]:
-    return [
-        Algorithm(
-            name="bilateral",
-            run=_run,
-            guarantee="proven",
-            help="Algorithm 1 of Chen, Li and Qiao (2017), with swappable subroutines.",
-            check=_refuse_the_unaffordable,
-        )
-    ]
+BILATERAL = Algorithm(
+    name="bilateral",
+    run=_run,
+    guarantee="proven",
+    help="Algorithm 1 of Chen, Li and Qiao (2017), with swappable subroutines.",
+    check=_refuse_the_unaffordable,
+    subroutines="sequential",
+)

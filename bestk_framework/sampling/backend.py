@@ -6,22 +6,23 @@ import inspect
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
 from ..model.arms import Arm
 from ..model.errors import InputError
 from ..model.noise import Noise
+from ..model.result import Result
+from ..model.sampler import Row
+from ..model.settings import Settings
 from ..model.vocabulary import Floats, Guarantee, Ints, Scope
-from .functions import FunctionArm
-
-if TYPE_CHECKING:
-    from ..engine.run import Run
-    from ..model.result import Result
-    from ..model.settings import Settings
-    from .desk import Desk
+from .desk import Desk
+from .functions import FunctionArm, case_arguments
+from .people import RowDesk
+from .run import Run
 
 
 class Simulator(Protocol):
@@ -40,9 +41,21 @@ class Simulator(Protocol):
         ...
 
 
+class Observed(Protocol):
+    """Ratings that were really given, from which a study can be forecast."""
+
+    def ratings(self, arm: int) -> tuple[Floats, Ints]:
+        """The arm's distinct ratings, and how often each was given."""
+        ...
+
+    def rows(self) -> list[Row] | None:
+        """What each person gave, if that is known."""
+        ...
+
+
 @attrs.frozen(eq=False)
 class ArmSet:
-    """What a backend yields. Give `arms`, or `names` with a `simulator` or a `desk`."""
+    """What a backend yields. Give `arms`, or `names` with a `simulator`, a `desk` or a `judge`."""
 
     arms: Sequence[Arm] = ()
     names: Sequence[str] = attrs.field(
@@ -51,13 +64,21 @@ class ArmSet:
     )
     simulator: Simulator | None = attrs.field(default=None, kw_only=True)
     #: Makes the slots offers that wait for an answer, rather than work in progress.
-    desk: Desk | None = attrs.field(default=None, kw_only=True)
+    desk: Desk | RowDesk | None = attrs.field(default=None, kw_only=True)
+    #: Makes the samples duels. It gives the verdict for `current_draw().arm` against `.rival`.
+    judge: Arm | None = attrs.field(default=None, kw_only=True)
+    #: The backend's own list of cases. Slot s is the case at `case_order(len(cases), seed)[s]`.
+    cases: Sequence[Any] | None = attrs.field(default=None, kw_only=True)
 
     #: The true means, if the backend knows them and its arms never run out.
     means: Floats | None = attrs.field(default=None, kw_only=True)
     scope: Scope = attrs.field(default="population", kw_only=True)
     guarantee: Guarantee = attrs.field(default="proven", kw_only=True)
-    #: How much of the budget one sample takes.
+    observed: Observed | None = attrs.field(default=None, kw_only=True)
+    #: No sample is under this, so no reported bound is.
+    floor: float | None = attrs.field(default=None, kw_only=True)
+    #: What the budget counts, and how much of it one sample takes.
+    unit: str = attrs.field(default="samples", kw_only=True)
     sample_cost: int = attrs.field(default=1, kw_only=True)
     #: Text that changes when the arms change behind their names, so that resuming is refused.
     fingerprint: str | None = attrs.field(default=None, kw_only=True)
@@ -75,6 +96,10 @@ class ArmSet:
     review: Callable[[Result], Iterable[str]] | None = attrs.field(default=None, kw_only=True)
     #: Signs that an assumption has failed. Each is a warning, and a result with one is not proven.
     doubts: Callable[[Result], Iterable[str]] | None = attrs.field(default=None, kw_only=True)
+    #: Sentences to follow a result's summary.
+    remarks: Callable[[Result], Iterable[str]] | None = attrs.field(default=None, kw_only=True)
+    #: What a report should say of the study, by label.
+    facts: Callable[[], Mapping[str, str]] | None = attrs.field(default=None, kw_only=True)
     #: A context around the run: entered once the journal is open, left after the result is out.
     attend: Callable[[Run], AbstractAsyncContextManager[object]] | None = attrs.field(
         default=None, kw_only=True
@@ -89,6 +114,15 @@ class ArmSet:
         if len(set(self.names)) < len(self.names):
             name, times = Counter(self.names).most_common(1)[0]
             raise InputError(f'Duplicate arm name: {times} arms are called "{name}". Rename them.')
+
+    @property
+    def has_duels(self) -> bool:
+        return self.judge is not None or bool(self.desk and self.desk.duels)
+
+    @property
+    def has_people(self) -> bool:
+        """Whether a person is a row."""
+        return isinstance(self.desk, RowDesk)
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
@@ -105,7 +139,7 @@ class Backend(Protocol):
         ...
 
 
-Arms = Backend | Iterable[Arm] | Mapping[str, Callable[[], Any]]
+Arms = Backend | Iterable[Arm] | Mapping[str, Callable[..., Any]]
 
 
 def as_backend(arms: Arms) -> Backend:
@@ -122,16 +156,16 @@ def as_backend(arms: Arms) -> Backend:
     return ArmSet([_object_arm(arm) for arm in arms])
 
 
-def _function_arm(name: str, function: Callable[[], Any]) -> Arm:
+def _function_arm(name: str, function: Callable[..., Any]) -> Arm:
     if not callable(function):
         raise InputError(f'Arm "{name}" must be a function, not {type(function).__name__}.')
-    return FunctionArm(name, function)
+    return FunctionArm(name, function, partial(case_arguments, function))
 
 
 def _object_arm(arm: Any) -> Arm:
-    if not hasattr(arm, "name") or not hasattr(arm, "sample"):
+    if not hasattr(arm, "name") or not callable(getattr(arm, "sample", None)):
         raise InputError(f"{arm!r} is no arm: it needs a `name` and a `sample()` method.")
     checked: Arm = arm
     if inspect.iscoroutinefunction(checked.sample):
         return checked
-    return _function_arm(checked.name, checked.sample)
+    return FunctionArm(checked.name, checked.sample)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
 import anyio.lowlevel
 import numpy as np
@@ -14,35 +13,34 @@ from ..model.noise import LARGEST, Bounded, sample_range
 from ..model.sampler import MOST_SAMPLES, Batch, Stopped
 from ..model.vocabulary import Ints, Status
 from .backend import Simulator
-from .source import Source
+from .source import Source, Terms
 
-if TYPE_CHECKING:
-    from ..engine.run import Run
-
-#: How often a simulation lets the rest of the event loop run, in seconds.
-BREATH = 0.05
+#: How often a simulation lets the rest of the event loop run.
+YIELD_SECONDS = 0.05
 
 
 class SimulatedSource(Source):
-    def __init__(self, run: Run, simulator: Simulator) -> None:
-        self._run = run
+    def __init__(self, terms: Terms, simulator: Simulator) -> None:
+        self._terms = terms
         self._simulator = simulator
         self._sums = getattr(simulator, "sums", None)
         self._sizes: Ints | None = getattr(simulator, "sizes", None)
-        self._drawn = np.zeros(len(run.names), dtype=np.int64)
-        self._room = min(run.problem.budget or MOST_SAMPLES, MOST_SAMPLES)
-        self._rng = np.random.default_rng([run.settings.seed, 0])
-        self._breathed = time.monotonic()
+        self._drawn = np.zeros(len(terms.lineup.names), dtype=np.int64)
+        if self._sizes is None and terms.lineup.size:
+            self._sizes = np.full_like(self._drawn, terms.lineup.size)
+        self._room = min(terms.budget or MOST_SAMPLES, MOST_SAMPLES)
+        self._rng = np.random.default_rng([terms.settings.seed, 0])
+        self._yielded = time.monotonic()
 
-    def received(self) -> Ints:
-        return self._drawn
+    def received(self) -> tuple[Ints, int]:
+        return self._drawn, int(self._drawn.sum())
 
     async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
-        if time.monotonic() > self._breathed + BREATH:
+        if time.monotonic() > self._yielded + YIELD_SECONDS:
             await anyio.lowlevel.checkpoint()
-            self._breathed = time.monotonic()
-        if self._run.stopping:
-            raise Stopped(self._run.stopping)
+            self._yielded = time.monotonic()
+        if stopping := self._terms.control.stopping:
+            raise Stopped(stopping)
         if self._sizes is not None:
             counts = np.clip(self._sizes[arms] - self._starts(arms, counts), 0, counts)
         ending: Status | None = None
@@ -51,16 +49,16 @@ class SimulatedSource(Source):
         try:
             batch = self._draw(arms, counts, sums_only)
         except SampleError as error:
-            self._run.fail(error)
+            self._terms.fail(error)
             raise Stopped("failed") from error
         if ending:
-            endless = "" if self._run.problem.budget else "The run stopped at 2⁶² samples."
+            endless = "" if self._terms.budget else "The run stopped at 2⁶² samples."
             raise Stopped(ending, batch, endless)
         return batch
 
     def _draw(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
-        starts, seed = self._starts(arms, counts), self._run.settings.seed
-        noise = self._run.noise
+        starts, seed = self._starts(arms, counts), self._terms.settings.seed
+        noise = self._terms.noise
         if sums_only and self._sums:
             batch = Batch(arms, counts, self._sums(arms, starts, counts, seed), None)
         else:
@@ -73,7 +71,7 @@ class SimulatedSource(Source):
         if len(values) and not low <= values.min() <= values.max() <= high:
             owners = arms if batch.values is None else arms.repeat(counts)
             first = np.argmin((low <= values) & (values <= high))
-            checked_value(self._run.names[owners[first]], float(values[first]), noise)
+            checked_value(self._terms.lineup.names[owners[first]], float(values[first]), noise)
         np.add.at(self._drawn, arms, counts)
         self._room -= int(counts.sum())
         return batch

@@ -3,17 +3,59 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Literal
 
-from ..model.sampler import Batch, Stopped
+import attrs
+import numpy as np
+
+from ..model.board import Board
+from ..model.errors import SampleError
+from ..model.lineup import Lineup
+from ..model.noise import Noise
+from ..model.sampler import Batch, Row, Stopped
+from ..model.settings import Settings
 from ..model.vocabulary import Ints
+from ..storage.journal import Journal
+from .accounts import Accounts
+from .control import Control
 from .streams import Streams
 
 if TYPE_CHECKING:
     import anyio
 
-    from ..engine.run import Run
+#: However little a run has needed so far, it may draw two samples a worker ahead, up to this many.
+START_AHEAD = 50
+#: What is done when a call that was cut off is made again. "trust": nothing. "charge": the
+#: algorithm counts it at its worst. "set aside": it cannot, so the stream's later samples go,
+#: which leaves the bias of one sample. "keep": it cannot, and no case may be scored twice.
+Remedy = Literal["trust", "charge", "set aside", "keep"]
+
+
+@attrs.frozen(kw_only=True)
+class Terms:
+    """All that a source knows of its run."""
+
+    lineup: Lineup
+    settings: Settings
+    noise: Noise
+    #: In calls.
+    budget: int | None
+    #: Whether the slots of a row must be drawn at the same time.
+    together: bool
+    #: Samples drawn ahead stay within this share of those needed, if it is given.
+    waste: float | None
+    remedy: Remedy
+    control: Control
+    accounts: Accounts
+    journal: Journal | None
+    #: To be read only.
+    board: Board
+
+    def fail(self, error: str | SampleError) -> None:
+        if isinstance(error, SampleError):
+            self.accounts.note_bad_sample(error)
+        self.control.fail(error)
 
 
 class Source(abc.ABC):
@@ -22,35 +64,81 @@ class Source(abc.ABC):
         """The batch, short where an arm has run out. Raises `Stopped` when the run must end."""
 
     @abc.abstractmethod
-    def received(self) -> Ints:
-        """How many samples each arm has given, used or not."""
+    def received(self) -> tuple[Ints, int]:
+        """The samples that each arm has given or had a part in, used or not; and their number."""
+
+    async def row(self) -> Row:
+        raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
+
+    def under_way(self) -> int:
+        """How many calls have started and not ended."""
+        return 0
+
+    def people(self) -> int | None:
+        """How many have finished, if rows are people."""
+        return None
+
+    def warnings(self) -> Iterator[str]:
+        return iter(())
+
+    def doubts(self) -> Iterator[str]:
+        """Each is a reason why the result is not proven."""
+        return iter(())
 
     def commit(self) -> None:  # noqa: B027
         """Put what has arrived on disk."""
 
     def notify(self) -> None:  # noqa: B027
-        """Have a waiting `fetch` look again."""
+        """Have whatever waits look again."""
+
+    async def wind_down(self) -> None:  # noqa: B027
+        """Give the calls under way the time that they may have."""
+
+    def close(self) -> None:
+        """Nothing more will arrive."""
+        self.commit()
 
 
-class StreamSource(Source):
+class WaitingSource(Source):
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self._changed: anyio.Event | None = None
+
+    def notify(self) -> None:
+        if self._changed:
+            self._changed.set()
+
+    async def wait(self, done: Callable[[], bool]) -> None:
+        import anyio
+
+        while not done():
+            self._changed = anyio.Event()
+            await self._changed.wait()
+
+
+class StreamSource(WaitingSource):
     """Serves the journal's samples first, and waits only for those that it lacks.
 
     That is all there is to resuming: the algorithm runs again, over the same streams.
     """
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, terms: Terms) -> None:
+        super().__init__(terms)
+        accounts, journal = terms.accounts, terms.journal
         self.streams = Streams(
-            len(run.names),
-            budget=run.problem.budget,
-            ahead=run.settings.ahead or 0,
-            seed=run.settings.seed,
+            budget=terms.budget,
+            ahead=terms.settings.ahead or 0,
+            seed=terms.settings.seed,
+            size=terms.lineup.size,
+            waste=terms.waste,
+            least_ahead=min(2 * (terms.settings.concurrency or 1), START_AHEAD),
+            repeated=frozenset() if terms.remedy == "trust" else accounts.repeated,
         )
-        self._changed: anyio.Event | None = None
-        if run.journal:
-            self.streams.load(run.journal.read())
+        self.streams.room -= accounts.unfinished + accounts.set_aside.total()
+        if journal:
+            self.streams.load(journal.read())
             if self.streams.room <= 0:  # With budget left, an arm that ran out is asked again.
-                self.streams.load_ends(run.journal.get("ends") or ())
+                self.streams.load_ends(journal.get("ends") or ())
 
     @abc.abstractmethod
     async def fill(self) -> None:
@@ -60,7 +148,7 @@ class StreamSource(Source):
         """Whether the request is met, or never will be."""
         streams = self.streams
         spent = streams.room <= 0 and not streams.in_flight
-        return not streams.missing or spent or self.run.stopping is not None
+        return not streams.missing or spent or self.terms.control.stopping is not None
 
     async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
         self.streams.request(arms, counts)
@@ -68,19 +156,17 @@ class StreamSource(Source):
             await self.fill()
         self.commit()
         if self.streams.missing:
-            raise Stopped(self.run.stopping or "budget", self.streams.take_all())
+            raise Stopped(self.terms.control.stopping or "budget", self.streams.take_all())
         return self.streams.take(arms, counts)
 
-    def received(self) -> Ints:
-        return self.streams.received()
+    def received(self) -> tuple[Ints, int]:
+        lineup = self.terms.lineup
+        by_arm, total = np.zeros(len(lineup.names), dtype=np.int64), 0
+        for by_stream in self._values():
+            by_arm += lineup.by_arm(by_stream)
+            total += sum(by_stream.values())
+        return by_arm, total
 
-    def notify(self) -> None:
-        if self._changed and self.is_over():
-            self._changed.set()
-
-    async def wait(self, done: Callable[[], bool]) -> None:
-        import anyio
-
-        while not done():
-            self._changed = anyio.Event()
-            await self._changed.wait()
+    def _values(self) -> list[Mapping[int, int]]:
+        """Counts by stream, which together are all that were paid for."""
+        return [self.streams.received(), self.terms.accounts.set_aside]

@@ -1,9 +1,10 @@
-"""Each arm as a stream of numbered slots. No I/O: the pool and the desk drive this.
+"""Streams of numbered slots. No I/O: the pool and the desk drive this.
 
 Invariants:
 
 1. Values are handed over in slot order, each once, whatever order they arrive in.
-2. A slot is claimed by at most one taker at a time, and its first value stands.
+2. A slot is claimed by at most one taker at a time, and its first value stands until it is
+   handed over or forgotten.
 3. Values received plus slots claimed never exceed the budget.
 4. A slot beyond the current request is claimed only from budget that the request cannot need,
    and only within `ahead` such slots.
@@ -12,195 +13,315 @@ Invariants:
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice
 
 import numpy as np
 
+from ..model.lineup import Place
 from ..model.sampler import MOST_SAMPLES, Batch
-from ..model.vocabulary import Ints
-
-#: An arm's index and one of its slots.
-Place = tuple[int, int]
+from ..model.vocabulary import Flags, Ints
 
 _CHUNK = 4096
 
 
+class _Stream:
+    """Slots below `taken` are handed over, and those from there to `filled` wait in `ready`.
+
+    Later ones are in `open`, with None while they are only claimed.
+    """
+
+    __slots__ = ("end", "filled", "open", "ready", "taken", "wanted")
+
+    def __init__(self, end: int) -> None:
+        self.taken = self.filled = self.wanted = 0
+        self.end = end
+        self.ready = array("d")
+        self.open: dict[int, float | None] = {}
+
+
 class Streams:
-    def __init__(self, n: int, *, budget: int | None, ahead: int, seed: int) -> None:
+    """A stream is made when it is first named. `repeated` is read when values are handed over.
+
+    With `waste`, the slots drawn ahead stay within that share of those needed, or `least_ahead`.
+    """
+
+    def __init__(
+        self,
+        *,
+        budget: int | None,
+        ahead: int,
+        seed: int,
+        size: int | None = None,
+        waste: float | None = None,
+        least_ahead: int = 0,
+        repeated: Set[Place] = frozenset(),
+    ) -> None:
         self.ahead = ahead
-        self._seed = seed
         #: Budget that is neither spent nor claimed.
         self.room = MOST_SAMPLES if budget is None else budget
-        #: Slots of the current request that have no value yet.
-        self.missing = 0
+        #: Slots of the current request that have no value yet, and those that are not claimed.
+        self.missing = self.unclaimed = 0
         #: Slots that are claimed and have no value yet.
         self.in_flight = 0
-        self._unclaimed = 0  # of the missing ones
-        self._beyond = 0  # slots past the request, of its arms, that are claimed or have a value
+        #: How many slots of each stream the run asks for now.
+        self.requested: dict[int, int] = {}
+        self._seed, self._waste, self._repeated = seed, waste, repeated
+        self._least_ahead = least_ahead
+        self._size = size or MOST_SAMPLES
+        self._streams: defaultdict[int, _Stream] = defaultdict(lambda: _Stream(self._size))
         self._requests = 0
-        self._request: dict[int, int] = {}
-        # For each arm, slots below `_taken` are handed over, and those from there to `_filled`
-        # wait in `_ready`. Later ones are in `_open`, with None while they are only claimed.
-        self._taken = [0] * n
-        self._filled = [0] * n
-        self._ready = [array("d") for _ in range(n)]
-        self._open: list[dict[int, float | None]] = [{} for _ in range(n)]
-        self._wanted = [0] * n
-        self._end = [MOST_SAMPLES] * n
+        self._used = 0  # values handed over
+        self._held = 0  # slots that are claimed or have a value, and are not handed over
+        self._beyond = 0  # those of them that are past the request, in its streams
+        self._affordable = MOST_SAMPLES  # the most of those that `waste` allows
 
-    def received(self) -> Ints:
-        """How many values each arm has given."""
-        early = [sum(value is not None for value in slots.values()) for slots in self._open]
-        return np.add(self._filled, early, dtype=np.int64)
+    def received(self) -> dict[int, int]:
+        """How many values each stream has given."""
+        return {
+            index: stream.filled + sum(value is not None for value in stream.open.values())
+            for index, stream in self._streams.items()
+        }
+
+    def taken(self, index: int) -> int:
+        return self._streams[index].taken
 
     def request(self, arms: Ints, counts: Ints) -> None:
         """Make these the slots that are needed now."""
         self._requests += 1
         request: dict[int, int] = {}
-        self._request = request
+        self.requested = request
         for arm, count in zip(arms.tolist(), counts.tolist(), strict=True):
             request[arm] = request.get(arm, 0) + count
         self._recount()
 
     def take(self, arms: Ints, counts: Ints) -> Batch:
-        """Hand over up to `counts` values of each arm, and end the request."""
+        """Hand over up to `counts` values of each stream, and end the request."""
         values = array("d")
-        given = []
+        given, firsts = [], []
         for arm, count in zip(arms.tolist(), counts.tolist(), strict=True):
-            ready = self._ready[arm]
-            part = ready[:count]
-            del ready[:count]
+            stream = self._streams[arm]
+            part = stream.ready[:count]
+            del stream.ready[:count]
             values += part
             given.append(len(part))
-            self._wanted[arm] = self._taken[arm] = self._taken[arm] + len(part)
-        self._request = {}
-        self.missing = self._unclaimed = self._beyond = 0
-        return Batch.of(arms, np.array(given, dtype=np.int64), np.array(values))
+            firsts.append(stream.taken)
+            stream.wanted = stream.taken = stream.taken + len(part)
+        self.requested = {}
+        self.missing = self.unclaimed = self._beyond = 0
+        self._used += len(values)
+        self._held -= len(values)
+        repeated = self._flags(arms, firsts, given) if self._repeated else None
+        return Batch.of(arms, np.array(given, dtype=np.int64), np.array(values), repeated)
 
     def take_all(self) -> Batch:
-        """Hand over every value of the requested arms that has no gap before it."""
-        arms = np.array(list(self._request), dtype=np.int64)
+        """Hand over every value of the requested streams that has no gap before it."""
+        arms = np.array(list(self.requested), dtype=np.int64)
         return self.take(arms, np.full(len(arms), MOST_SAMPLES))
 
     def order(self) -> Iterator[Place]:
-        """The request's slots with the arms interleaved, then `ahead` more in its proportions.
+        """The request's slots with the streams interleaved, then more in its proportions.
 
         The order is seeded, and the same each time for one request. Some may not be claimable.
         """
-        request = {arm: n for arm, n in self._request.items() if self._filled[arm] < self._end[arm]}
-        if not any(request.values()):
+        streams = self._live()
+        if not streams:
             return
         rng = np.random.default_rng([self._seed, self._requests])
-        arms = np.array(list(request))
-        counts = np.array(list(request.values()))
-        wanted = np.array([self._wanted[arm] for arm in request])
-        yield from _interleave(arms, np.array([self._taken[arm] for arm in request]), counts, rng)
+        arms = np.array(list(streams))
+        taken, wanted = np.array([(stream.taken, stream.wanted) for stream in streams.values()]).T
+        counts = wanted - taken
+        yield from _interleave(arms, taken, counts, rng)
         cycles = -(-self.ahead // int(counts.sum()))
         yield from islice(_interleave(arms, wanted, counts * cycles, rng), self.ahead)
 
-    def is_needed(self, arm: int, slot: int) -> bool:
+    def rows(self) -> Iterator[list[Place]]:
+        """The request's slots a row at a time, then `ahead` more rows. Some may have values."""
+        streams, counts = self._live(), self.requested
+        longest = max(counts.values(), default=0)
+        for step in range(longest + self.ahead):
+            places = (
+                (index, stream.taken + step + min(counts[index] - longest, 0) * (step >= longest))
+                for index, stream in streams.items()
+                if step < counts[index] or step >= longest
+            )
+            if row := [place for place in places if place[1] < streams[place[0]].end]:
+                yield row
+            elif step >= longest:
+                return
+
+    def is_needed(self, index: int, slot: int) -> bool:
         """Whether the current request waits for this slot."""
-        return slot < self._wanted[arm] and self.value_is_missing(arm, slot)
+        return slot < self._streams[index].wanted and self.value_is_missing(index, slot)
 
-    def value_is_missing(self, arm: int, slot: int) -> bool:
-        return slot >= self._filled[arm] and self._open[arm].get(slot) is None
+    def value_is_missing(self, index: int, slot: int) -> bool:
+        stream = self._streams[index]
+        return slot >= stream.filled and stream.open.get(slot) is None
 
-    def may_claim(self, arm: int, slot: int) -> bool:
-        if slot < self._filled[arm] or slot in self._open[arm] or slot >= self._end[arm]:
+    def is_free(self, index: int, slot: int) -> bool:
+        """Whether the slot exists, and is neither claimed nor filled."""
+        stream = self._streams[index]
+        return stream.filled <= slot < stream.end and slot not in stream.open
+
+    def may_claim(self, index: int, slot: int) -> bool:
+        stream = self._streams[index]
+        if slot < stream.filled or slot in stream.open or slot >= stream.end:
             return False
-        if slot < self._wanted[arm]:
-            return self.room > 0
-        return self.missing > 0 and self._beyond < self.ahead and self.room > self._unclaimed
+        return self.room > 0 if slot < stream.wanted else self._may_go_ahead(1)
 
-    def claim(self, arm: int, slot: int) -> None:
-        """Reserve a slot that is neither claimed nor filled, and its share of the budget."""
-        self._open[arm][slot] = None
+    def may_claim_all(self, places: Sequence[Place]) -> bool:
+        """The same for free slots that go together."""
+        if self.is_needed(*places[0]):
+            return self.room >= len(places)
+        return self._may_go_ahead(len(places))
+
+    def _may_go_ahead(self, count: int) -> bool:
+        return (
+            self.missing > 0
+            and self._beyond + count <= min(self.ahead, self._affordable)
+            and self.room - count >= self.unclaimed
+        )
+
+    def claim(self, index: int, slot: int) -> None:
+        """Reserve a free slot, and its share of the budget."""
+        stream = self._streams[index]
+        stream.open[slot] = None
         self.room -= 1
         self.in_flight += 1
-        if slot < self._wanted[arm]:
-            self._unclaimed -= 1
-        elif arm in self._request:
+        self._held += 1
+        if slot < stream.wanted:
+            self.unclaimed -= 1
+        elif index in self.requested:
             self._beyond += 1
 
-    def is_claimed(self, arm: int, slot: int) -> bool:
-        return self._open[arm].get(slot, 0.0) is None
+    def is_claimed(self, index: int, slot: int) -> bool:
+        return self._streams[index].open.get(slot, 0.0) is None
 
-    def release(self, arm: int, slot: int) -> None:
+    def release(self, index: int, slot: int) -> None:
         """Give up a claim, so that the same slot can be asked for again."""
-        del self._open[arm][slot]
+        stream = self._streams[index]
+        del stream.open[slot]
         self.room += 1
         self.in_flight -= 1
-        if slot < self._wanted[arm]:
-            self._unclaimed += 1
-        elif arm in self._request:
+        self._held -= 1
+        if slot < stream.wanted:
+            self.unclaimed += 1
+        elif index in self.requested:
             self._beyond -= 1
 
-    def fill(self, arm: int, slot: int, value: float) -> None:
+    def fill(self, index: int, slot: int, value: float) -> None:
         """Put the value into a claimed slot."""
+        stream = self._streams[index]
         self.in_flight -= 1
-        if slot < self._wanted[arm]:
+        if slot < stream.wanted:
             self.missing -= 1
-        slots = self._open[arm]
-        if slot != self._filled[arm]:
+        slots = stream.open
+        if slot != stream.filled:
             slots[slot] = value
             return
-        ready = self._ready[arm]
         following: float | None = value
         while following is not None:
-            ready.append(following)
+            stream.ready.append(following)
             del slots[slot]
             slot += 1
             following = slots.get(slot)
-        self._filled[arm] = slot
+        stream.filled = slot
+
+    def forget(self, firsts: Iterable[Place]) -> list[Place]:
+        """Free the slots from these on that have a value, and say which. Their budget is spent."""
+        freed: list[Place] = []
+        for index, first in firsts:
+            stream = self._streams[index]
+            later = [slot for slot, value in stream.open.items() if value is not None]
+            for slot in (*range(first, stream.filled), *later):
+                if slot >= first:
+                    freed.append((index, slot))
+                    stream.open.pop(slot, None)
+            del stream.ready[first - stream.taken :]
+            stream.filled = min(stream.filled, first)
+        self._held -= len(freed)
+        self._recount()
+        return freed
 
     def load(self, stored: Iterable[tuple[int, int, float]]) -> None:
         """Take in values that are already paid for, claimed or not."""
-        filled, ready, opened, idle = self._filled, self._ready, self._open, not self._request
-        for arm, slot, value in stored:
-            if idle and slot == filled[arm] and not opened[arm]:  # Nearly all of a replay.
-                ready[arm].append(value)
-                filled[arm] = slot + 1
+        streams, idle = self._streams, not self.requested
+        for index, slot, value in stored:
+            stream = streams[index]
+            if idle and slot == stream.filled and not stream.open:  # Nearly all of a replay.
+                stream.ready.append(value)
+                stream.filled = slot + 1
                 self.room -= 1
-            elif slot >= filled[arm]:
-                if slot not in self._open[arm]:
-                    self.claim(arm, slot)
-                if self._open[arm][slot] is None:
-                    self.fill(arm, slot, value)
+                self._held += 1
+            elif slot >= stream.filled:
+                if slot not in stream.open:
+                    self.claim(index, slot)
+                if stream.open[slot] is None:
+                    self.fill(index, slot, value)
 
-    def exhaust(self, arm: int, slot: int) -> None:
-        """The arm has nothing for this claimed slot, nor for any after it."""
-        self.release(arm, slot)
-        self._end[arm] = min(self._end[arm], slot)
+    def gaps(self) -> list[Place]:
+        """The slots with no value that come before one with a value."""
+        return [
+            (index, slot)
+            for index, stream in self._streams.items()
+            for slot in range(stream.filled, max(stream.open, default=0))
+            if slot not in stream.open
+        ]
+
+    def exhaust(self, index: int, slot: int) -> None:
+        """The stream has nothing for this claimed slot, nor for any after it."""
+        self.release(index, slot)
+        stream = self._streams[index]
+        stream.end = min(stream.end, slot)
         self._recount()
 
     def ends(self) -> list[Place]:
-        """For each arm that has run out, the first slot that it lacks."""
-        return [(arm, end) for arm, end in enumerate(self._end) if end < MOST_SAMPLES]
+        """For each stream that has run out early, the first slot that it lacks."""
+        return [(i, stream.end) for i, stream in self._streams.items() if stream.end < self._size]
 
     def load_ends(self, ends: Iterable[Place]) -> None:
-        """Take in earlier `ends`, before any request, unless the arm has given more since."""
-        for arm, end in ends:
-            if self.value_is_missing(arm, end):
-                self._end[arm] = end
+        """Take in earlier `ends`, before any request, unless the stream has given more since."""
+        for index, end in ends:
+            if self.value_is_missing(index, end):
+                self._streams[index].end = end
+
+    def _live(self) -> dict[int, _Stream]:
+        """The requested streams that have more to give."""
+        asked = ((index, self._streams[index]) for index, n in self.requested.items() if n)
+        return {index: stream for index, stream in asked if stream.filled < stream.end}
+
+    def _flags(self, arms: Ints, firsts: list[int], counts: list[int]) -> Flags | None:
+        flags = [
+            (arm, slot) in self._repeated
+            for arm, first, count in zip(arms.tolist(), firsts, counts, strict=True)
+            for slot in range(first, first + count)
+        ]
+        return np.array(flags) if any(flags) else None
 
     def _recount(self) -> None:
-        missing = unclaimed = beyond = 0
-        for arm, count in self._request.items():
-            self._wanted[arm] = wanted = min(self._taken[arm] + count, self._end[arm])
-            short = wanted - self._filled[arm]
+        missing = unclaimed = beyond = asked = 0
+        for index, count in self.requested.items():
+            stream = self._streams[index]
+            stream.wanted = wanted = min(stream.taken + count, stream.end)
+            asked += wanted - stream.taken
+            short = wanted - stream.filled
             if short > 0:
                 missing += short
                 unclaimed += short
             else:
                 beyond -= short
-            for slot, value in self._open[arm].items():
+            for slot, value in stream.open.items():
                 if slot < wanted:
                     unclaimed -= 1
                     missing -= value is not None
                 else:
                     beyond += 1
-        self.missing, self._unclaimed, self._beyond = missing, unclaimed, beyond
+        self.missing, self.unclaimed, self._beyond = missing, unclaimed, beyond
+        if self._waste is not None:
+            in_other_streams = self._held - (asked - unclaimed) - beyond
+            spare = int(self._waste * (self._used + asked)) - in_other_streams
+            self._affordable = max(spare, self._least_ahead)
 
 
 def _interleave(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model.sampler import Batch
 from ..model.vocabulary import Floats, Ints
-from .ledger import Ledger
+from .running_scores import RunningScores
 from .scores import Scorer
 
 
@@ -33,7 +33,7 @@ class Intervals:
         self.weights = np.array([bet_weight(r) for r in range(scorer.bets)])
         shares = self.weights[:, None]
         self._thresholds = -np.log(delta_lower * shares), -np.log(delta_upper * shares)
-        self._ledger = Ledger.of(
+        self._running = RunningScores.of(
             scorer, scorer.first_stake / 2.0 ** np.arange(scorer.bets)[:, None]
         )
         self._best_lower = np.full(n, -np.inf)
@@ -52,10 +52,10 @@ class Intervals:
         scorer, arms = self.scorer, batch.arms
         if not len(arms):
             return
-        self._ledger.add(batch)
+        self._running.add(batch)
         if not batch.counts.all():
             arms = arms[batch.counts > 0]
-        low, high = self._ledger.bounds(arms, self._thresholds)
+        low, high = self._running.bounds(arms, self._thresholds)
         low = scorer.clip(np.maximum(self._best_lower[arms], low))
         high = scorer.clip(np.minimum(self._best_upper[arms], high))
         self._best_lower[arms], self._best_upper[arms] = low, high
@@ -69,10 +69,10 @@ class Intervals:
         The axes are bet, arm and level. At an arm's own mean, each wealth is a non-negative
         supermartingale that starts at 1.
         """
-        ledger, scorer = self._ledger, self.scorer
-        staked = (ledger.stakes * ledger.counts[arms])[:, :, None]
+        running, scorer = self._running, self.scorer
+        staked = (running.stakes * running.counts[arms])[:, :, None]
         expected = staked * ((levels - scorer.origin) / scorer.unit)
-        lower, upper = ledger.scores(arms)
+        lower, upper = running.scores(arms)
         return lower[:, :, None] - expected if above else expected - upper[:, :, None]
 
     def tolerance(self, leaders: Ints, others: Ints) -> float:

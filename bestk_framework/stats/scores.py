@@ -122,7 +122,10 @@ class _BoundedScorer(Scorer):
             logs = np.log1p(each * (values - c.repeat(counts, axis=1)))
             return stakes * c * counts + sum_by_arm(logs, counts)
 
-        return lower(x, mean), counts * stakes - lower(1 - x, 1 - mean)
+        least = most = x
+        if batch.repeated is not None:  # The call that was cut off may have given anything.
+            least, most = np.where(batch.repeated, 0, x), np.where(batch.repeated, 1, x)
+        return lower(least, mean), counts * stakes - lower(1 - most, 1 - mean)
 
     def clip(self, bounds: Floats) -> Floats:
         return bounds.clip(0, 1)

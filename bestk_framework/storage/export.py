@@ -13,26 +13,33 @@ COLUMNS = ("arm", "slot", "value", "status", "rater", "stimulus", "time", "meta"
 
 
 def write_export(journal: Journal, file: TextIO) -> None:
-    """Write the export to a file that was opened with `newline=""`."""
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
+    """Write the export to a file that was opened with `newline=""`.
+
+    Duels add the column `rival`, and a list of cases adds `case_index` and `case`.
+    """
+    lineup, writer = journal.lineup, csv.writer(file)
+    cases = lineup.cases
+    writer.writerow([*COLUMNS, *["rival"] * lineup.duels, *["case_index", "case"] * bool(cases)])
     for answer in journal.answers():
-        writer.writerow(
-            (
-                _as_text(answer.arm),
-                answer.slot,
-                answer.value,
-                answer.status,
-                _as_text(answer.rater),
-                _as_text(answer.stimulus),
-                datetime.fromtimestamp(answer.time, UTC).isoformat(timespec="milliseconds"),
-                _as_text(json.dumps(answer.meta, ensure_ascii=False) if answer.meta else None),
-            )
-        )
+        row = [
+            spreadsheet_text(answer.arm),
+            answer.slot,
+            answer.value,
+            answer.status,
+            spreadsheet_text(answer.rater),
+            spreadsheet_text(answer.stimulus),
+            datetime.fromtimestamp(answer.time, UTC).isoformat(timespec="milliseconds"),
+            spreadsheet_text(json.dumps(answer.meta, ensure_ascii=False) if answer.meta else None),
+            *[spreadsheet_text(answer.rival)] * lineup.duels,
+        ]
+        if cases:
+            index = answer.case_index
+            row += [index, None if index is None else spreadsheet_text(cases[index])]
+        writer.writerow(row)
 
 
-def _as_text(cell: object) -> str:
+def spreadsheet_text(cell: object) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    text = "" if cell is None else str(cell)
+    text = "" if cell is None else str(cell).encode(errors="backslashreplace").decode()
     risky = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{text}" if risky else text

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -16,10 +18,19 @@ import attrs
 
 from ..model.errors import InputError
 from ..model.events import Event, plain
+from ..model.lineup import Lineup, Place
+from ..model.records import restored
 from ..model.result import Result
 from ..model.settings import Settings
+from .calls import Calls
+from .cases import labels as labelled
 
-FORMAT = 1
+#: The newest format. A journal has the oldest that can hold it.
+FORMAT = 2
+_FORMAT_2_SETTINGS = (
+    *("cases", "paired", "generalize", "approximate", "by", "order", "versus"),
+    *("failure_score", "trust_repeats"),
+)
 APPLICATION_ID = int.from_bytes(b"bstk")
 
 _TABLES = (
@@ -36,7 +47,7 @@ _TABLES = (
     "CREATE TABLE events (id INTEGER PRIMARY KEY, name TEXT NOT NULL, json TEXT NOT NULL)",
 )
 
-#: A sample: the arm's index, the slot, the value, the Unix time and any notes.
+#: A sample: the stream, the slot, the value, the Unix time and any notes.
 Record = tuple[int, int, float, float, Mapping[str, Any] | None]
 
 
@@ -52,6 +63,13 @@ class Answer:
     stimulus: str | None = None
     time: float = attrs.Factory(time.time)
     meta: Mapping[str, Any] | None = None
+    #: The other arm of a duel, and the case's index in the list. Both follow from the slot.
+    rival: str | None = None
+    case_index: int | None = None
+
+
+class _Unreadable(sqlite3.DatabaseError):
+    """Damage that SQLite does not notice."""
 
 
 class Journal:
@@ -70,9 +88,7 @@ class Journal:
             if isinstance(error, sqlite3.OperationalError):
                 raise InputError(f"{path} cannot be opened as a journal: {error}.") from error
             if isinstance(error, sqlite3.DatabaseError):
-                raise InputError(
-                    f"{path} is not a bestk journal, or is damaged ({error}). It is left untouched."
-                ) from error
+                raise self._damaged(error) from error
             raise
 
     def __enter__(self) -> Journal:
@@ -80,6 +96,18 @@ class Journal:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+        self.blame(exception[1] if exception else None)
+
+    def blame(self, error: object) -> None:
+        """Raise `InputError` if this error says that the file is damaged."""
+        if type(error) is sqlite3.DatabaseError or isinstance(error, _Unreadable):
+            raise self._damaged(error) from None
+
+    def _damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"{self.path} is not a bestk journal, or is damaged ({cause}). It is left untouched. "
+            "If it is a copy, copy it again, with its -wal file if it has one."
+        )
 
     def close(self) -> None:
         self._closing.close()
@@ -108,7 +136,13 @@ class Journal:
                 f"{self.path} is a journal of format {version}, from a newer version of bestk; "
                 f"this one reads format {FORMAT}. Upgrade bestk. The file is left untouched."
             )
+        # SQLite reads the missing end of a page as zeros.
+        if self.path.stat().st_size % self._db.execute("PRAGMA page_size").fetchone()[0]:
+            raise _Unreadable("its end is cut off")
+        if not blank and None in (self.get("kind"), self.get("settings"), self.get("arms")):
+            raise _Unreadable("its settings are missing")
         self._db.execute("PRAGMA synchronous = FULL")
+        self._db.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
         if blank:
             self._db.execute("PRAGMA journal_mode = WAL")
 
@@ -171,14 +205,27 @@ class Journal:
         """Make a blank file a journal, in the transaction that stores its settings."""
         with self.transaction() as db:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {FORMAT}")
+            db.execute("PRAGMA user_version = 1")
             for table in _TABLES:
                 db.execute(table)
+
+    def need_format(self, version: int) -> None:
+        """From now on, a release that knows only older formats must not open this journal."""
+        with self.transaction() as db:
+            if db.execute("PRAGMA user_version").fetchone()[0] < version:
+                db.execute(f"PRAGMA user_version = {version:d}")
+
+    def query(self, select: str, *values: object) -> list[Any]:
+        """Read a plugin's own tables. It takes no lock, so it works on any journal."""
+        return self._db.execute(select, values).fetchall()
 
     def get(self, key: str) -> Any:
         """The JSON value under `key`, or None."""
         row = self._db.execute("SELECT json FROM meta WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
+        try:
+            return json.loads(row[0]) if row else None
+        except (TypeError, ValueError):
+            raise _Unreadable(f'its "{key}" cannot be read') from None
 
     def put(self, key: str, value: Any) -> None:
         with self.transaction() as db:
@@ -191,7 +238,38 @@ class Journal:
         return names
 
     def settings(self) -> Settings:
+        """Cases that JSON could not hold come back as their indices."""
+        settings = self._plain_settings()
+        return attrs.evolve(settings, cases=self._cases) if self._cases else settings
+
+    def put_settings(self, settings: Settings) -> None:
+        stored, declared = settings.to_dict(), settings.declared()
+        for name in _FORMAT_2_SETTINGS:
+            if name in declared:
+                self.need_format(2)
+            else:
+                del stored[name]
+        self.put("settings", stored)
+
+    def _plain_settings(self) -> Settings:
         return Settings.from_dict(self.get("settings"))
+
+    @cached_property
+    def _cases(self) -> Sequence[Any] | None:
+        listed = self.get("case_list")
+        return tuple(listed["cases"]) if listed and listed["cases"] else None
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        """What the streams and slots stand for, with the cases by their labels."""
+        listed = self.get("case_list")
+        labels = listed and (listed["labels"] or labelled(listed["cases"]))
+        settings = self._plain_settings()
+        paired = bool(labels) or (settings.has_rows and not self.get("duels"))
+        return Lineup(self.names, settings.seed, paired, labels, bool(self.get("duels")))
+
+    def calls(self) -> Calls:
+        return restored(Calls, self.get("calls") or {}, "account of calls")
 
     def append(self, records: Iterable[Record]) -> int:
         """Store samples, and say how many were new. A slot's first value stands."""
@@ -213,38 +291,60 @@ class Journal:
         row = self._db.execute(query, (arm, slot)).fetchone()
         return row[0] if row else None
 
-    def note(self, answer: Answer) -> None:
-        """Add a row to the export. `counted` rows stand there in place of their slot's sample."""
+    def note(self, answer: Answer) -> int:
+        """Add a row to the export, and give its ID.
+
+        `counted` rows stand there in place of their slot's sample.
+        """
+        if answer.rival is not None:
+            answer = attrs.evolve(answer, meta={**(answer.meta or {}), "rival": answer.rival})
+        cells = (_storable(cell) for cell in attrs.astuple(answer, recurse=False)[:7])
         with self.transaction() as db:
-            db.execute(
-                "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*attrs.astuple(answer, recurse=False)[:-1], _dump(answer.meta)),
-            )
+            query = "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+            return db.execute(query, (*cells, _dump(answer.meta))).lastrowid or 0
+
+    def set_aside(self, places: Iterable[Place], reason: str) -> None:
+        """Free these slots. Their samples stay in the export, as excluded."""
+        with self.transaction() as db:
+            for place in places:
+                query = "SELECT value, time, meta FROM samples WHERE arm = ? AND slot = ?"
+                answer = self._answer(place, *db.execute(query, place).fetchone())
+                meta = {**(answer.meta or {}), "reason": reason}
+                self.note(attrs.evolve(answer, status="excluded", meta=meta))
+                db.execute("DELETE FROM samples WHERE arm = ? AND slot = ?", place)
 
     def answers(self) -> Iterator[Answer]:
         """Every answer, counted or not, by time."""
-        rows = self._db.execute(
-            """
-            WITH names AS MATERIALIZED (
-                SELECT key AS arm, value AS name
-                FROM json_each((SELECT json FROM meta WHERE key = 'arms')))
-            SELECT arm, slot, value, status, rater, stimulus, time, meta FROM answers
-            UNION ALL
-            SELECT name, slot, value, 'counted', json_extract(meta, '$.rater'),
-                   json_extract(meta, '$.stimulus'), time, meta
-            FROM samples JOIN names USING (arm)
-            WHERE NOT EXISTS (SELECT 1 FROM answers WHERE answers.arm = name
-                              AND answers.slot = samples.slot AND status = 'counted')
-            ORDER BY time
-            """
+        query = "SELECT arm, slot, value, status, rater, stimulus, time, meta FROM answers"
+        noted = [
+            Answer(*(*row[:-1], row[-1] and json.loads(row[-1])))
+            for row in self._db.execute(f"{query} ORDER BY time, id")
+        ]
+        standing_in = {(answer.arm, answer.slot) for answer in noted if answer.status == "counted"}
+        query = "SELECT arm, slot, value, time, meta FROM samples ORDER BY time, id"
+        samples = (self._answer(row[:2], *row[2:]) for row in self._db.execute(query))
+        own = (answer for answer in samples if (answer.arm, answer.slot) not in standing_in)
+        return heapq.merge(map(self._with_case, noted), own, key=lambda answer: answer.time)
+
+    def _answer(self, place: Place, value: float, time: float, meta: str | None) -> Answer:
+        draw, notes = self.lineup.draw(*place), meta and json.loads(meta)
+        who, what = (notes.get(key) if notes else None for key in ("rater", "stimulus"))
+        return Answer(
+            *(draw.arm, draw.slot, value, "counted", who, what, time, notes or None),
+            rival=draw.rival,
+            case_index=draw.case_index,
         )
-        for row in rows:
-            yield Answer(*(*row[:-1], row[-1] and json.loads(row[-1])))
+
+    def _with_case(self, answer: Answer) -> Answer:
+        lineup = self.lineup
+        index = lineup.draw(0, answer.slot).case_index if answer.slot is not None else None
+        rival = answer.meta.get("rival") if lineup.duels and answer.meta else None
+        return attrs.evolve(answer, rival=rival, case_index=index)
 
     def add_failure(self, arm: int, slot: int, cause: str) -> None:
-        cause = cause.encode(errors="backslashreplace").decode()
         with self.transaction() as db:
-            db.execute("INSERT INTO failures VALUES (?, ?, ?, ?)", (arm, slot, time.time(), cause))
+            row = arm, slot, time.time(), _storable(cause)
+            db.execute("INSERT INTO failures VALUES (?, ?, ?, ?)", row)
 
     def failures(self) -> dict[int, int]:
         return dict(self._db.execute("SELECT arm, count(*) FROM failures GROUP BY arm"))
@@ -266,22 +366,34 @@ class Journal:
         rows = self._db.execute("SELECT name, json FROM events ORDER BY id")
         return [Event(name, json.loads(fields)) for name, fields in rows]
 
+    def first_event(self) -> Event | None:
+        row = self._db.execute("SELECT name, json FROM events WHERE id = 0").fetchone()
+        return row and Event(row[0], json.loads(row[1]))
+
     def result(self) -> Result:
         """The latest standings, with every stored sample counted. Nothing is replayed."""
         alive = self.get("kind") == "study" or self._is_locked()
-        result = Result.from_dict(self.get("standings"))
+        result, calls = Result.from_dict(self.get("standings") or {}), self.calls()
         if result.status == "running" and not alive:
-            result = attrs.evolve(result, status="interrupted")
-        counts = dict(self._db.execute("SELECT arm, count(*) FROM samples GROUP BY arm"))
+            result = attrs.evolve(result, status="interrupted", calls_unfinished=calls.unfinished)
+        counts = Counter(dict(self._db.execute("SELECT arm, count(*) FROM samples GROUP BY arm")))
+        counts.update(calls.set_aside)
         if not counts:
             return result
-        samples = sum(counts.values())
+        samples, by_arm = counts.total(), self.lineup.by_arm(counts).tolist()
         return attrs.evolve(
             result,
             samples=samples,
             samples_unused=result.samples_unused + samples - result.samples,
-            arms=[attrs.evolve(arm, samples=counts.get(i, 0)) for i, arm in enumerate(result.arms)],
+            arms=[attrs.evolve(arm, samples=by_arm[i]) for i, arm in enumerate(result.arms)],
         )
+
+
+def _storable(cell: object) -> object:
+    """SQLite takes only valid Unicode, and no lists or mappings."""
+    if cell is None or isinstance(cell, int | float):
+        return cell
+    return str(cell).encode(errors="backslashreplace").decode()
 
 
 def _dump(meta: Mapping[str, Any] | None) -> str | None:

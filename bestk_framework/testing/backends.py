@@ -13,7 +13,6 @@ import anyio.lowlevel
 import attrs
 import numpy as np
 
-from ..engine.run import Run
 from ..engine.selection import select
 from ..model.arms import Arm, Draw, Sample, checked_value
 from ..model.errors import Exhausted, SampleError
@@ -22,6 +21,7 @@ from ..model.settings import Settings
 from ..model.vocabulary import Floats
 from ..sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from ..sampling.desk import Desk
+from ..sampling.run import Run
 
 ARMS_PROBED = 3
 SAMPLES_AN_ARM = 8
@@ -133,7 +133,7 @@ class _Answered:
                     if arm_set.attend:
                         await stack.enter_async_context(arm_set.attend(run))
                     tasks = await stack.enter_async_context(anyio.create_task_group())
-                    if arm_set.desk:
+                    if isinstance(arm_set.desk, Desk):
                         tasks.start_soon(_answer, arm_set.desk, run.noise)
                     yield
                     tasks.cancel_scope.cancel()

@@ -18,7 +18,7 @@ class AnyOrderOfArrival(RuleBasedStateMachine):
     @initialize(budget=st.integers(3, 60), ahead=st.integers(0, 8))
     def begin(self, budget, ahead):
         self.budget, self.ahead = budget, ahead
-        self.streams = Streams(ARMS, budget=budget, ahead=ahead, seed=0)
+        self.streams = Streams(budget=budget, ahead=ahead, seed=0)
         self.claimed, self.received = [], set()
         self.taken, self.end = [0] * ARMS, [10**6] * ARMS
         self.counts = None
@@ -79,7 +79,7 @@ class AnyOrderOfArrival(RuleBasedStateMachine):
     def the_books_balance(self):
         assert self.streams.missing == len(self.needed() - self.received)
         assert self.streams.in_flight == len(self.claimed)
-        assert self.streams.received().sum() == len(self.received)
+        assert sum(self.streams.received().values()) == len(self.received)
         assert self.streams.room == self.budget - len(self.received) - len(self.claimed) >= 0
 
     @invariant()
@@ -96,7 +96,7 @@ TestAnyOrderOfArrival.settings = settings(
 
 
 def test_a_large_request_is_interleaved_evenly_and_in_slot_order():
-    streams = Streams(2, budget=None, ahead=0, seed=1)
+    streams = Streams(budget=None, ahead=0, seed=1)
     streams.request(np.arange(2), np.array([9000, 3000]))
     order = list(streams.order())
     assert [slot for arm, slot in order if arm == 1] == list(range(3000))
@@ -105,7 +105,7 @@ def test_a_large_request_is_interleaved_evenly_and_in_slot_order():
 
 
 def test_a_cut_short_request_gives_only_the_values_before_a_gap():
-    streams = Streams(1, budget=None, ahead=0, seed=0)
+    streams = Streams(budget=None, ahead=0, seed=0)
     streams.load([(0, 3, 3.0), (0, 1, 1.0), (0, 0, 0.0), (0, 1, 99.0)])
     streams.request(np.array([0]), np.array([5]))
     assert streams.take_all().values.tolist() == [0.0, 1.0]

@@ -181,6 +181,7 @@ def test_a_local_cluster_survives_a_lost_worker_and_ctrl_c(bestk, module, tmp_pa
     (tmp_path / "crash").touch()
     (tmp_path / "hang").touch()
     words = ["run", "python", target, "--dask", "local", "--journal", "run.db", *OPTIONS]
+    words.append("--trust-repeats")
     with subprocess.Popen(
         [sys.executable, "-m", "bestk_framework", *words, "--concurrency", "1"],
         stdout=subprocess.PIPE,
@@ -191,6 +192,8 @@ def test_a_local_cluster_survives_a_lost_worker_and_ctrl_c(bestk, module, tmp_pa
         family = [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]
         sockets = [s for p in family for s in p.net_connections() if s.status == "LISTEN"]
         os.killpg(run.pid, signal.SIGINT)  # As a terminal does.
+        assert any(b"A second Ctrl-C" in line for line in run.stderr)
+        os.killpg(run.pid, signal.SIGINT)
         out, err = run.communicate(timeout=60)
     assert not (tmp_path / "crash").exists()
     assert {s.laddr.ip for s in sockets} == {"127.0.0.1"}
@@ -199,7 +202,9 @@ def test_a_local_cluster_survives_a_lost_worker_and_ctrl_c(bestk, module, tmp_pa
     (tmp_path / "hang").unlink()
     with Journal(tmp_path / "run.db") as journal:
         assert (journal.value(0, 5) is not None, journal.failures()) == (True, {})
-    resumed = bestk("run", "python", target, "--journal", "run.db", *OPTIONS).json
+    resumed = bestk(
+        "run", "python", target, "--journal", "run.db", "--trust-repeats", *OPTIONS
+    ).json
     assert standings(resumed) == standings(unbroken)
 
 

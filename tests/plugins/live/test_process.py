@@ -63,7 +63,7 @@ async def test_a_command_that_is_cut_short_may_clean_up_first(tmp_path, monkeypa
     assert (tmp_path / "cleaned").exists()
 
 
-def test_ctrl_c_ends_every_command_and_leaves_the_answer(children, eventually):
+def test_a_second_ctrl_c_ends_every_command_and_leaves_the_answer(children, eventually):
     words = ["run", "command", "--shell", "--arm", f"a={STUBBORN}; wait", "--arm", "b=echo 1"]
     with subprocess.Popen(
         [sys.executable, "-m", "bestk_framework", *words, "-k", "1", "--json"],
@@ -71,6 +71,9 @@ def test_ctrl_c_ends_every_command_and_leaves_the_answer(children, eventually):
         stderr=subprocess.PIPE,
     ) as run:
         eventually(children)
+        run.send_signal(signal.SIGINT)
+        assert b"A second Ctrl-C" in run.stderr.readline()
+        assert children()
         run.send_signal(signal.SIGINT)
         out, err = run.communicate(timeout=60)
     assert (run.returncode, json.loads(out)["status"], err) == (130, "interrupted", b"")

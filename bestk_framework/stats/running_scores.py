@@ -11,14 +11,14 @@ from ..model.vocabulary import Floats, Ints
 from .scores import KnownScorer, Scorer
 
 
-class Ledger(abc.ABC):
+class RunningScores(abc.ABC):
     def __init__(self, scorer: Scorer, stakes: Floats) -> None:
         self.scorer, self.stakes = scorer, stakes
         #: The samples that are scored, which leaves out a pilot's.
         self.counts = np.zeros(len(scorer.counts), dtype=np.int64)
 
     @staticmethod
-    def of(scorer: Scorer, stakes: Floats) -> Ledger:
+    def of(scorer: Scorer, stakes: Floats) -> RunningScores:
         return (_OfSums if isinstance(scorer, KnownScorer) else _OfScores)(scorer, stakes)
 
     def add(self, batch: Batch) -> None:
@@ -38,7 +38,7 @@ class Ledger(abc.ABC):
         """The means at which the best bet on each side just reaches its threshold."""
 
 
-class _OfScores(Ledger):
+class _OfScores(RunningScores):
     def __init__(self, scorer: Scorer, stakes: Floats) -> None:
         super().__init__(scorer, stakes)
         self._lower = np.zeros((len(stakes), len(self.counts)))
@@ -58,7 +58,7 @@ class _OfScores(Ledger):
         return low, ((upper + thresholds[1]) / staked).min(axis=0)
 
 
-class _OfSums(Ledger):
+class _OfSums(RunningScores):
     """With a known σ the scores follow from sums and counts, which is quick for many arms."""
 
     def __init__(self, scorer: Scorer, stakes: Floats) -> None:

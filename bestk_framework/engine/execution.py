@@ -1,0 +1,169 @@
+"""One run, put together. It has no event loop: whoever drives `solve` decides how it waits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..model.board import Board
+from ..model.errors import SampleError
+from ..model.events import Audience, Observer
+from ..model.result import Result
+from ..model.sampler import Row, Sampler, Stopped
+from ..model.vocabulary import Status
+from ..sampling.accounts import Accounts
+from ..sampling.backend import ArmSet
+from ..sampling.control import Control
+from ..sampling.duels import Verdicts
+from ..sampling.source import Source, Terms
+from ..storage.journal import Journal
+from .preparation import Prepared
+from .recorder import Recorder
+from .standings import Standings
+from .tally import Tally
+
+_FINISHED = (
+    *("status", "selected", "guarantee", "epsilon", "samples", "rounds", "error", "warnings"),
+    "calls_unfinished",
+)
+
+
+class Execution:
+    """Backends get it as a `Run`."""
+
+    def __init__(
+        self,
+        prepared: Prepared,
+        arm_set: ArmSet,
+        journal: Journal | None,
+        make_source: Callable[[Terms], Source],
+        observers: Iterable[Observer] = (),
+    ) -> None:
+        self.names, self.journal = arm_set.names, journal
+        self.settings, self.noise, self.problem = (
+            prepared.settings,
+            prepared.noise,
+            prepared.problem,
+        )
+        self.result: Result | None = None
+        self.control = Control()
+        self._prepared, self._arm_set = prepared, arm_set
+        self._warnings: list[str] = []
+        self._recorder = journal and Recorder(journal)
+        self._audience = Audience(
+            [*observers, self._recorder] if self._recorder else observers,
+            lambda most=None: self._standings.figures(most),
+        )
+        self._tally = tally = Tally(len(self.names))
+        self._board = Board(
+            self.names,
+            self.problem.k,
+            self._audience,
+            lambda: tally.used,
+            order=self.problem.order,
+            versus=self.problem.versus,
+        )
+        terms = Terms(
+            lineup=prepared.lineup,
+            settings=self.settings,
+            noise=self.noise,
+            budget=self.problem.budget,
+            together=self.problem.drift,
+            waste=prepared.waste,
+            remedy=prepared.remedy,
+            control=self.control,
+            accounts=Accounts(prepared.lineup, journal, self._audience.emit),
+            journal=journal,
+            board=self._board,
+        )
+        self.source = make_source(terms)
+        self._standings: Standings = Standings(prepared, arm_set, terms, self.source, tally)
+
+    @property
+    def stopping(self) -> Status | None:
+        return self.control.stopping
+
+    def stop(self, status: Status = "interrupted") -> None:
+        self.control.stop(status)
+
+    def standings(self) -> Result:
+        return self.result or self._result("running")
+
+    def start(self, recipe: Mapping[str, Any] | None = None) -> None:
+        prepared, arm_set = self._prepared, self._arm_set
+        fields = {
+            "arms": len(self.names),
+            "settings": self.settings.to_dict(),
+            "guarantee": prepared.guarantee,
+            "scope": prepared.scope,
+            "notes": arm_set.notes,
+            "declared": prepared.declared,
+            "cases": self.problem.cases,
+            "people": self.problem.people,
+            "unit": arm_set.unit,
+            "sample_cost": arm_set.sample_cost,
+        }
+        self._audience.emit("run_started", fields, recipe=recipe)
+
+    async def solve(self) -> Status:
+        """Run the algorithm, and say how the run ended if it turns out not to be certified."""
+        problem = self.problem
+        try:
+            if problem.has_question:
+                await self._prepared.algorithm.run(problem, self._sampler(), self._board)
+        except Stopped as stop:
+            self._warnings += filter(None, [stop.warning])
+            return stop.status
+        finally:
+            self.control.ended = True
+        if self._board.cycle is not None:
+            return "cycle"
+        spent = problem.budget is not None and problem.budget - self._tally.used < problem.n
+        return "budget" if spent else "exhausted"
+
+    def finish(self, ending: Status) -> Result:
+        board, control = self._board, self.control
+        control.ended = True
+        if isinstance(control.error, SampleError):  # The noise model is false, and so is its proof.
+            ending = "failed"
+        else:
+            board.close()
+            if board.tolerance <= self.settings.epsilon:
+                ending, control.error = "certified", None
+        result = self._result(ending)
+        fields = {name: getattr(result, name) for name in _FINISHED}
+        self._audience.emit("run_finished", fields, result=result)
+        late = [warning for warning in self._audience.warnings if warning not in result.warnings]
+        self.result = attrs.evolve(result, warnings=result.warnings + late)
+        self.save()
+        return self.result
+
+    def heartbeat(self) -> None:
+        if self._audience.observers:
+            fields = self._board.progress() | {"samples": self.source.received()[1]}
+            self._board.emit("heartbeat", **fields)
+
+    def save(self) -> None:
+        if self._recorder:
+            self._recorder.save(self.standings())
+
+    def _result(self, status: Status) -> Result:
+        return self._standings.result(status, self._warnings + self._audience.warnings)
+
+    def _sampler(self) -> Sampler:
+        tally, lineup = self._tally, self._prepared.lineup
+
+        async def row() -> Row:
+            tally.add_row(given := await self.source.row())
+            return given
+
+        rng = np.random.default_rng([self.settings.seed, 0, 1])
+        sampler = Sampler(self.source.fetch, self.noise, rng, row)
+        if lineup.duels:
+            verdicts = Verdicts(sampler.watched(tally.count_calls).fetch, lineup)
+            return attrs.evolve(sampler, fetch=verdicts).watched(tally.add_verdicts)
+        sampler = sampler.watched(tally.add_samples)
+        return sampler.scaled(-1) if self.settings.minimize else sampler

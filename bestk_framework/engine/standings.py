@@ -1,0 +1,197 @@
+"""From the board and the counts to a `Result`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..model.board import ACCEPTED
+from ..model.errors import SampleError
+from ..model.result import ArmResult, Result
+from ..model.vocabulary import Floats, Ints, State, Status, weakest
+from ..sampling.backend import ArmSet
+from ..sampling.source import Source, Terms
+from .preparation import Prepared
+from .tally import Tally
+
+_STATES: tuple[State, ...] = ("open", "accepted", "rejected")
+#: Calls that were not needed are worth a warning from this many on, and this share of the rest.
+NOTABLE_WASTE, NOTABLE_SHARE = 50, 0.25
+
+
+@attrs.frozen
+class Standings:
+    _prepared: Prepared
+    _arm_set: ArmSet
+    _terms: Terms
+    _source: Source
+    _tally: Tally
+
+    def result(self, status: Status, more_warnings: list[str]) -> Result:
+        prepared, arm_set, terms = self._prepared, self._arm_set, self._terms
+        board, settings, problem = terms.board, prepared.settings, prepared.problem
+        chosen = self._answer()
+        received, samples = self._source.received()
+        error = terms.control.error
+        void = isinstance(error, SampleError)
+        in_full = terms.lineup.size and terms.lineup.size * terms.lineup.streams
+        result = Result(
+            selected=board.names(chosen),
+            status=status,
+            guarantee="heuristic" if void else prepared.guarantee,
+            scope=prepared.scope,
+            algorithm=prepared.algorithm.name,
+            delta=settings.delta,
+            epsilon=None if void or math.isinf(board.tolerance) else board.tolerance,
+            epsilon_requested=settings.epsilon,
+            samples=samples,
+            samples_unused=samples - self._tally.used,
+            rounds=board.rounds,
+            seed=settings.seed,
+            minimize=settings.minimize,
+            drift=bool(settings.drift),
+            noise=prepared.noise,
+            error=None if error is None else str(error),
+            warnings=[*prepared.warnings, *terms.accounts.warnings(), *more_warnings],
+            calls_unfinished=terms.accounts.unfinished,
+            rows=problem.rows,
+            cases=problem.cases,
+            calls_in_full=in_full,
+            people=self._source.people(),
+            by=problem.by,
+            duels=problem.duels,
+            order=problem.order,
+            versus=settings.versus,
+            reference=None if board.reference is None else arm_set.names[board.reference],
+            cycle=None if board.cycle is None else board.names(board.cycle),
+            facts=dict(arm_set.facts()) if arm_set.facts else {},
+            unit=arm_set.unit,
+            sample_cost=arm_set.sample_cost,
+            arms=self._arms(chosen, received),
+        )
+        result.warnings.extend([*self._source.warnings(), *self._cost_warnings(result)])
+        if arm_set.review:
+            result.warnings.extend(arm_set.review(result))
+        doubts = [*terms.accounts.doubts(), *board.doubts, *self._source.doubts()]
+        doubts += [*self._repeat_doubts(), *(arm_set.doubts(result) if arm_set.doubts else ())]
+        if doubts:
+            guarantee = weakest(result.guarantee, "approximate")
+            result = attrs.evolve(result, guarantee=guarantee, warnings=doubts + result.warnings)
+        if arm_set.remarks:
+            result.remarks.extend(arm_set.remarks(result))
+        return result
+
+    def figures(self, most: int | None = None) -> list[dict[str, Any]]:
+        """Each arm's figures for an event, or those of the `most` that are nearest the boundary."""
+        means, (lower, upper) = self._tally.means(), self._bounds()
+        arms = np.arange(len(means))
+        if most is not None and most < len(arms):
+            first = min(max(self._prepared.settings.k - most // 2, 0), len(arms) - most)
+            arms = np.sort(self._ranked(arms)[first : first + most])
+        columns = (
+            self._terms.board.names(arms),
+            self._tally.counts[arms].tolist(),
+            *(_known(numbers[arms]) for numbers in (means, lower, upper)),
+        )
+        keys = "name", "samples", "mean", "lower", "upper"
+        return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _ranked(self, arms: Ints) -> Ints:
+        means = self._tally.means()[arms]
+        return arms[
+            np.argsort(means if self._prepared.settings.minimize else -means, kind="stable")
+        ]
+
+    def _answer(self) -> Ints:
+        """The selected arms, best first. With no leaders posted, the best means stand in."""
+        board, problem = self._terms.board, self._prepared.problem
+        leaders = board.leaders
+        if leaders is None:
+            leaders = self._ranked(board.active)[: board.k_large]
+        chosen = np.union1d(np.flatnonzero(board.state == ACCEPTED), leaders)
+        name = self._prepared.algorithm.name
+        if problem.versus is None and len(chosen) != problem.k:
+            raise ValueError(f"{name} named one leader twice.")
+        if board.order is None:
+            return self._ranked(chosen)
+        if not np.array_equal(np.sort(board.order), chosen):
+            raise ValueError(f"{name} put other arms in order than it selected.")
+        return board.order
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        board, floor = self._terms.board, self._arm_set.floor
+        lower, upper = board.lower, board.upper
+        if self._prepared.settings.minimize:
+            lower, upper = -upper, -lower
+        if floor is None:
+            return lower, upper
+        return np.where(np.isfinite(lower), np.maximum(lower, floor), lower), upper.clip(floor)
+
+    def _arms(self, chosen: Ints, received: Ints) -> list[ArmResult]:
+        board, lineup = self._terms.board, self._terms.lineup
+        selected = np.zeros(len(lineup.names), dtype=bool)
+        selected[chosen] = True
+        columns: list[Any] = [
+            lineup.names,
+            selected.tolist(),
+            [_STATES[state] for state in board.state.tolist()],
+            received.tolist(),
+            lineup.by_arm(self._terms.accounts.failures).tolist(),
+            *(_known(numbers) for numbers in (self._tally.means(), *self._bounds())),
+        ]
+        if board.rank_best is not None or board.differences is not None:
+            columns += self._comparisons()
+        return list(map(ArmResult, *columns))
+
+    def _comparisons(self) -> list[list[Any]]:
+        """The ranks, who is beaten, and the differences."""
+        board = self._terms.board
+        nothing = [None] * len(board.state)
+        columns = [
+            nothing if r is None else r.tolist() for r in (board.rank_best, board.rank_worst)
+        ]
+        beats = board.beats
+        columns.append(
+            nothing if beats is None else [board.names(np.flatnonzero(b)) for b in beats]
+        )
+        if (differences := board.differences) is None:
+            return columns
+        if self._prepared.settings.minimize:
+            differences = -differences[[0, 2, 1]]
+        return columns + [_known(numbers) for numbers in differences]
+
+    def _cost_warnings(self, result: Result) -> Iterator[str]:
+        used, terms = self._tally.used, self._terms
+        if self._tally.repeated and terms.remedy == "charge":
+            yield (
+                f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
+                "score differently, so each counts at its worst, which takes more samples."
+                + _trust(terms)
+            )
+        wasted = result.samples_unused + result.calls_unfinished - terms.accounts.set_aside.total()
+        notable = wasted > max(NOTABLE_WASTE, NOTABLE_SHARE * used)
+        if notable and result.status == "certified" and result.people is None:
+            yield (
+                f"Beside the {used:,} samples that were needed, {wasted:,} calls were made and "
+                "never used. To waste fewer, ask for fewer at a time, or give a lower --ahead."
+            )
+
+    def _repeat_doubts(self) -> Iterator[str]:
+        if self._tally.repeated and self._terms.remedy != "charge":
+            yield (
+                f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
+                "score differently, which only the default algorithm on a --scale can allow for, "
+                f"so the result is approximate.{_trust(self._terms)}"
+            )
+
+
+def _trust(terms: Terms) -> str:
+    return "" if terms.together else " If a value depends only on its seed, give --trust-repeats."
+
+
+def _known(numbers: Floats) -> list[float | None]:
+    return [number + 0.0 if math.isfinite(number) else None for number in numbers.tolist()]

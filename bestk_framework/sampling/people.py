@@ -1,0 +1,150 @@
+"""Rows that are people: each comes once, and is given what is most needed then.
+
+Invariants:
+
+1. A row has its number before anything of it is seen.
+2. Rows reach the algorithm in the order of their numbers, up to the first that is under way.
+3. A row that is dropped stays dropped, and its place is free again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+
+import numpy as np
+
+from ..model.arms import checked_value
+from ..model.errors import InputError
+from ..model.sampler import Batch, Row, Stopped
+from ..model.vocabulary import Floats, Ints
+from ..storage.rows import StoredRows
+from .source import Terms, WaitingSource
+
+
+class RowDesk:
+    """The counter between a run and the people who each give it one `Row`.
+
+    `people` is the most who may finish. Call the desk from the run's event loop. What it is told
+    is on disk on return or, inside `Journal.transaction`, when that ends; the run sees it then.
+    """
+
+    def __init__(self, people: int | None = None, duels: bool = False) -> None:
+        self.people, self.duels = people, duels
+        self._source: PeopleSource | None = None
+
+    def urgency(self) -> Floats:
+        """How much the run needs each arm, in the order of `Run.names`. 0 for a settled one."""
+        board = self._open.terms.board
+        return np.ones(len(board.state)) if board.urgency is None else board.urgency
+
+    def pairs(self) -> Ints:
+        """The pairs of arms that the run needs in one row, the most needed first."""
+        return self._open.terms.board.pairs
+
+    @property
+    def under_way(self) -> Set[int]:
+        """The rows that have begun and not ended, also before a restart."""
+        return frozenset(self._open.rows.under_way)
+
+    @property
+    def finished(self) -> int:
+        return len(self._open.rows.finished)
+
+    @property
+    def waiting_for(self) -> int | None:
+        """The row under way that holds finished ones back, if there is one."""
+        return self._open.rows.blocking()
+
+    def begin(self) -> int | None:
+        """A new row's number. None if the run has ended, or every place is filled or held."""
+        control = self._open.terms.control
+        full = self.people is not None and self.finished + len(self.under_way) >= self.people
+        return None if full or control.stopping or control.ended else self._open.rows.begin()
+
+    def finish(self, number: int, row: Row) -> bool:
+        """False, with nothing stored, if the row is not under way. Raises `SampleError`."""
+        return self._open.end(number, row)
+
+    def drop(self, number: int) -> None:
+        self._open.end(number, None)
+
+    async def ready(self) -> None:
+        """Wait until the run has acted on what it was told: it wants more, or has ended."""
+        import anyio
+
+        source = self._open
+        while source.is_over() and not source.terms.control.ended:
+            await anyio.sleep(0.001)
+
+    def attach(self, source: PeopleSource) -> None:
+        """The core calls this when the run is ready."""
+        self._source = source
+
+    @property
+    def _open(self) -> PeopleSource:
+        if self._source is None:
+            raise RuntimeError("This desk belongs to no run yet.")
+        return self._source
+
+
+class PeopleSource(WaitingSource):
+    def __init__(self, terms: Terms, desk: RowDesk) -> None:
+        if terms.journal is None:
+            raise InputError("Answers that are waited for need a journal. Give --journal FILE.")
+        super().__init__(terms)
+        self._journal, self._most = terms.journal, desk.people
+        self.rows = StoredRows(terms.journal)
+        self._next = 0
+        desk.attach(self)
+
+    def end(self, number: int, row: Row | None) -> bool:
+        if number not in self.rows.under_way:
+            return False
+        if row is not None:
+            for arm, value in zip(row.arms.tolist(), row.values.tolist(), strict=True):
+                if not np.isnan(value):
+                    checked_value(self.terms.lineup.names[arm], value, self.terms.noise)
+        with self._journal.transaction():
+            self.rows.end(number, row)
+            self._journal.on_commit(self.notify)
+        return True
+
+    def is_over(self) -> bool:
+        """Whether the next row is there, or never will be."""
+        rows = self.rows
+        while self._next < rows.count and rows.is_dropped(self._next):
+            self._next += 1
+        spent = self._most is not None and len(rows.finished) >= self._most and not rows.under_way
+        return self._next in rows.finished or spent or self.terms.control.stopping is not None
+
+    async def row(self) -> Row:
+        await self.wait(self.is_over)
+        if self._next not in self.rows.finished:
+            raise Stopped(self.terms.control.stopping or "budget")
+        self._next += 1
+        return self.rows.finished[self._next - 1]
+
+    async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
+        raise TypeError("This run's rows are people. Take them with Sampler.row.")
+
+    def received(self) -> tuple[Ints, int]:
+        by_arm, total = np.zeros(len(self.terms.lineup.names), dtype=np.int64), 0
+        for row in self.rows.finished.values():
+            given = ~np.isnan(row.values)
+            total += int(given.sum())
+            for arms in row.arms, row.rivals:
+                if arms is not None:
+                    np.add.at(by_arm, arms[given], 1)
+        return by_arm, total
+
+    def people(self) -> int:
+        return len(self.rows.finished)
+
+    def warnings(self) -> Iterator[str]:
+        first = self.rows.blocking()
+        if first is not None and not self.terms.control.ended:
+            behind = sum(number > first for number in self.rows.finished)
+            yield (
+                f"People who have finished and do not count yet: {behind:,}. They count once "
+                "everyone who began before them has finished or left."
+            )

@@ -1,0 +1,176 @@
+"""The pool for rows that are one moment. No arm gets ahead of its row.
+
+1. A row is claimed whole, and its calls start one after another in seeded random order.
+2. Its values reach the streams only once it is whole.
+3. All arms rest while one does.
+4. A row that a failure or a rest falls into is drawn again whole. Its values so far are set aside.
+"""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import anyio
+import attrs
+from anyio.abc import TaskGroup
+
+from ..model.arms import Arm, Cursor, Sample
+from ..model.lineup import Place
+from .attempts import backoff
+from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool, is_failure
+from .source import Terms
+
+#: A wide row of unreliable arms may never be whole. After this many tries, failed calls are made
+#: again by themselves, in this row and all later ones, and the result is no longer proven.
+MOST_TRIES = 10
+
+
+@attrs.define(eq=False)
+class _Row:
+    #: The slots that it holds a claim on.
+    places: list[Place]
+    values: dict[Place, float] = attrs.Factory(dict)
+    #: Slots that workers have taken up and not yet done with.
+    at_work: int = 0
+    #: `Attempts.rests` when this try's first call started, or None before that.
+    rests: int | None = None
+    broken: bool = False
+    tries: int = 1
+    failures: Counter[Place] = attrs.Factory(Counter)
+    #: The declared score, for the slots that have used up their retries.
+    scored: dict[Place, Sample] = attrs.Factory(dict)
+
+
+class RowPool(Pool):
+    def __init__(self, terms: Terms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
+        super().__init__(terms, arm_of, tasks)
+        self._rows: dict[Place, _Row] = {}
+        self._queue: deque[Place] = deque()
+        self._coming: Iterator[list[Place]] = iter(())
+        self._unaffordable = False
+
+    def is_over(self) -> bool:
+        return super().is_over() or (self._unaffordable and not self.streams.in_flight)
+
+    def _values(self) -> list[Mapping[int, int]]:
+        waiting = Counter(place[0] for place, row in self._rows.items() if place in row.values)
+        return [*super()._values(), waiting]
+
+    def _exposed(self) -> Iterable[Place]:
+        return [
+            place
+            for place, row in self._rows.items()
+            if row.rests is not None and place not in row.values
+        ]
+
+    def _is_busy(self) -> bool:
+        return any(row.rests is not None for row in self._rows.values())
+
+    def _reorder(self) -> None:
+        self._coming = self.streams.rows()
+        self._unaffordable = False
+
+    def _claim(self) -> Place | None:
+        streams = self.streams
+        while not self._queue and streams.missing and not self._is_closing():
+            if (places := next(self._coming, None)) is None:
+                return None
+            if not (free := [place for place in places if streams.is_free(*place)]):
+                continue
+            if not self._accounts.repeated.isdisjoint(free):
+                self._before_repeating(places)
+                free = [place for place in places if streams.is_free(*place)]
+            if not streams.may_claim_all(free):
+                self._unaffordable |= streams.is_needed(*free[0])
+                self._coming = iter(())
+                return None
+            for place in free:
+                streams.claim(*place)
+            self._enqueue(_Row(free))
+        return self._queue.popleft() if self._queue else None
+
+    def _enqueue(self, row: _Row) -> None:
+        key = f"{self.terms.settings.seed}:{min(row.places)}:{row.tries}"
+        random.Random(key).shuffle(row.places)
+        self._rows |= dict.fromkeys(row.places, row)
+        self._queue += row.places
+
+    async def _draw_from(self, place: Place | None, cursor: Cursor) -> None:
+        while place:
+            cursor.stream, cursor.slot = place
+            row = self._rows[place]
+            row.at_work += 1
+            await self._draw(row, place)
+            row.at_work -= 1
+            if not row.at_work:
+                await self._review(row)
+            if time.monotonic() > self._yielded + YIELD_SECONDS:
+                await self._yield()
+            if place := self._claim():
+                self._wake_worker()
+
+    async def _draw(self, row: _Row, place: Place) -> None:
+        while (answer := await self._answer(row, place)) is AGAIN:
+            if not self._accounts.split_rows and row.tries < MOST_TRIES:
+                return self._break(row)
+            self._accounts.split_rows += 1
+            await anyio.sleep(backoff(row.failures[place]))
+        if answer is CLOSED:
+            self._break(row)
+        elif (value := self._receive(place, answer)) is not None:
+            row.values[place] = value
+        else:  # Its stream has ended, or the run.
+            row.places.remove(place)
+            del self._rows[place]
+
+    async def _answer(self, row: _Row, place: Place) -> Any:
+        if place in row.scored:
+            return row.scored[place]
+        attempts = self._attempts
+        await attempts.turn(self._arm_of(place[0]))
+        if row.broken or (row.rests is None and self._is_closing()):
+            return CLOSED
+        if row.rests is None:
+            row.rests = attempts.rests
+        elif row.rests != attempts.rests and not self._accounts.split_rows:
+            return AGAIN
+        answer = await self._call(place)
+        if is_failure(answer):
+            row.failures[place] += 1
+            answer = self._after_failure(place, answer, row.failures[place])
+            if isinstance(answer, Sample):
+                row.scored[place] = answer
+        return answer
+
+    def _break(self, row: _Row) -> None:
+        if not row.broken:
+            row.broken = True
+            self._queue = deque(place for place in self._queue if self._rows[place] is not row)
+
+    async def _review(self, row: _Row) -> None:
+        """Hand the row on if it is whole, and start it over if it is broken."""
+        streams = self.streams
+        if not row.broken:
+            if len(row.values) == len(row.places):
+                for place, value in row.values.items():
+                    streams.fill(*place, value)
+                    del self._rows[place]
+            return
+        stored, row.values, row.rests, row.broken = list(row.values), {}, None, False
+        self._set_aside(stored, "another call of its row failed")
+        streams.room -= len(stored)
+        if row.failures and not self._is_closing():
+            await anyio.sleep(backoff(max(row.failures.values(), default=1)))
+        if streams.room < 0 or self._is_closing():
+            for place in row.places:
+                streams.release(*place)
+                del self._rows[place]
+            if not self._is_closing():
+                self._reorder()
+        else:
+            row.tries += 1
+            self._enqueue(row)
