@@ -1,11 +1,13 @@
+import random
 import subprocess
 import sys
 from collections import Counter
 
+import attrs
 import pytest
 
 from bestk_framework import Bounded, InputError, SampleError, Study
-from bestk_framework.plugin import Journal
+from bestk_framework.plugin import Journal, Registry
 
 
 @pytest.fixture
@@ -108,3 +110,63 @@ def test_processes_that_ask_at_once_never_share_a_question(path):
     told = [line for worker in workers for line in worker.communicate(timeout=100)[0].split()]
     assert [worker.returncode for worker in workers] == [0, 0, 0]
     assert len(told) == len(set(told)) == Study.open(path).result().samples == 90
+
+
+def test_a_study_takes_an_algorithm_of_no_plugin(path):
+    own = attrs.evolve(Registry().get("algorithm", "uniform"), name="own")
+    study = create(path, algorithm=own)
+    assert (len(study.ask(3)), study.result().algorithm) == (3, "own")
+    assert len(Study.open(path, algorithm=own).pending()) == 3
+
+
+def test_a_study_says_what_it_waits_for_and_can_be_released(bestk, path):
+    study = create(path)
+    (held,) = study.ask()
+    assert study.result().warnings == []
+    while questions := study.ask(50):
+        for question in questions:
+            study.tell(question.id, question.arm == "a")
+    (warning,) = study.result().warnings
+    assert f'"{held.id}" of "{held.arm}"' in warning
+    assert "release(id)" in warning
+    assert warning in bestk("status", path).err
+    assert (study.release(held.id), study.release("9-9")) == (True, False)
+    assert study.ask() == [held]
+
+
+@pytest.mark.parametrize(("trust", "fooled"), [(False, False), (True, True)])
+def test_questions_that_are_asked_again_bias_no_arm(path, trust, fooled):
+    """Whoever would answer 1 for the good arm takes too long, and a second taker is fair."""
+    study = Study.create(path, ["good", "poor"], 1, scale="0:1", budget=500, trust_repeats=trust)
+    dice, seen = random.Random(0), set()
+    while questions := study.ask(40, lease=0):
+        for question in questions:
+            value = 0.42 if question.arm == "poor" else dice.random() < 0.5
+            if value != 1 or question.id in seen:
+                study.tell(question.id, value)
+            seen.add(question.id)
+    result = Study.open(path).result()
+    assert ((result.status, result.selected) == ("certified", ["poor"])) == fooled
+
+
+def test_under_drift_an_arm_whose_answers_wait_holds_the_others_back(path):
+    study = create(path, drift=True)
+    answered = Counter()
+    while questions := study.ask():
+        if questions[0].arm != "b":
+            answered[questions[0].arm] += study.tell(questions[0].id, 0.5)
+    assert answered == {"a": 2, "c": 2}
+
+
+def test_under_drift_questions_come_in_whole_rows(path):
+    assert Counter(q.slot for q in create(path, drift=True).ask(11)) == {0: 3, 1: 3, 2: 3}
+
+
+@pytest.mark.parametrize(("by_arm", "guarantee"), [(False, "proven"), (True, "approximate")])
+def test_under_drift_answers_that_come_arm_by_arm_lower_the_label(path, by_arm, guarantee):
+    study = create(path, drift=True, budget=90)
+    questions = study.ask(90)
+    random.Random(0).shuffle(questions)
+    for question in sorted(questions, key=lambda question: by_arm and question.arm):
+        study.tell(question.id, 0.5)
+    assert (study.result().status, study.result().guarantee) == ("budget", guarantee)

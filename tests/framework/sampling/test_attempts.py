@@ -1,7 +1,11 @@
 import itertools
+import sys
+import time
+from email.utils import formatdate
 
 import anyio
 import numpy as np
+import pytest
 
 from bestk_framework import RetryAfter, current_draw
 
@@ -89,3 +93,34 @@ def test_an_arm_that_asks_for_a_rest_gets_it_from_every_worker(race, coins):
     result = race(coins(0.9, 0.1, wait=busy))
     assert result.status == "certified"
     assert calls[3] - calls[2] >= 7
+
+
+@pytest.mark.parametrize("options", [{}, {"timeout": 5}, {"drift": True}])
+def test_an_arm_that_exits_has_failed_an_attempt(race, options):
+    async def exits():
+        sys.exit(0)
+
+    result = race({"a": exits, "b": exits}, retries=1, **options)
+    assert result.status == "failed"
+    assert "it called sys.exit(0)" in result.error
+
+
+def test_a_plain_function_that_exits_gives_the_exit_status_1(bestk, tmp_path):
+    (tmp_path / "quitters.py").write_text("import sys\narms = dict.fromkeys('ab', sys.exit)")
+    outcome = bestk("run", "python", "quitters.py:arms", "-k", 1, "--retries", 0)
+    assert (outcome.code, "Traceback" in outcome.err) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("5", 5), (" 0.5 ", 0.5), (None, 0), (-3, 0), ("Wed, 21 Oct 2015 07:28:00 GMT", 0)],
+)
+def test_a_rest_can_be_asked_for_with_a_raw_header(header, seconds):
+    assert RetryAfter(header).seconds == seconds
+    assert f"wait {seconds} s" in str(RetryAfter(header))
+
+
+def test_a_header_with_a_date_rests_until_then_and_nonsense_is_named():
+    assert 50 < RetryAfter(formatdate(time.time() + 60, usegmt=True)).seconds <= 60
+    with pytest.raises(ValueError, match="not 'soon'"):
+        RetryAfter("soon")
