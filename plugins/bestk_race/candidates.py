@@ -18,7 +18,7 @@ from bestk_framework.plugin import Floats, Ints, PairTable, Problem, Question, S
 from .purse import Purses
 
 #: A person takes time for each set and each claim of the answer, so their product has a limit.
-MOST_CELLS = 1_000_000
+MOST_CELLS = 200_000
 
 
 class Candidates(Purses):

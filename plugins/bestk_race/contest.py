@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from bestk_framework import Bounded
 from bestk_framework.plugin import Board, Differences, Floats, Ints, PairTable, Problem
 
@@ -27,10 +25,10 @@ def _purses_for(problem: Problem) -> type[Purses] | None:
 
 
 class Contest:
-    """Takes in differences, posts the standings, and says which pairs are still needed."""
+    """Takes in differences, and posts the standings."""
 
     def __init__(self, problem: Problem, board: Board) -> None:
-        self._epsilon = problem.epsilon
+        self._by_wins = problem.by == "wins"
         self._inquiry = Inquiry(problem, board)
         self.question = self._inquiry.question
         purses = _purses_for(problem)
@@ -61,20 +59,13 @@ class Contest:
 
     def post(self) -> None:
         """Bring the board, `scores`, `standing` and `over` up to date."""
-        table, purses = self.table, self._purses
+        table = self.table
         self.scores = self.strengths.refit(table)
-        if purses:
-            self.standing = purses.read(self.question, self.scores)
-        else:
+        if self._purses:
+            self.standing = standing = self._purses.read(self.question, self.scores)
+            # By wins, ε may let an answer keep a proven loss. The purse must not depend on ε.
+            if self._by_wins and (table.upper(standing.firsts, standing.seconds) < 0).any():
+                self._purses = None
+        if not self._purses:
             self.standing = self.question.read(table, self.scores)
         self.over = self._inquiry.post(self.standing, table, table)
-
-    def needed(self) -> tuple[Ints, Ints, Floats]:
-        """The firsts, seconds and clarity of the claims still to be shown, the least clear first.
-
-        Among pairs that have yet to meet, those whose strengths are closest come first.
-        """
-        firsts, seconds = self.standing.needed(self._epsilon)
-        clarity = self.table.clarity(firsts, seconds, self._epsilon)
-        order = np.lexsort((self.scores[firsts] - self.scores[seconds], clarity))
-        return firsts[order], seconds[order], clarity[order]

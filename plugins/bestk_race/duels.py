@@ -1,6 +1,7 @@
 """The rule for a judge who only says which of two is better. docs/duels.md describes it.
 
-Each pair is a stream of its own, so which pair duels next does not bear on the guarantee.
+Each pair is a stream of its own, so which pair duels next does not bear on the guarantee. It does
+bear on what is nominated, and so it must not depend on ε.
 """
 
 from __future__ import annotations
@@ -11,11 +12,11 @@ from bestk_framework.plugin import Batch, Board, Differences, Ints, Problem, Sam
 
 from .contest import Contest
 
-#: In one step, a pair's duels grow by this much.
+#: In one step, a pair's duels grow by this much, or by up to half while they are few.
 PAIR_GROWTH = 0.08
-#: A step has the pairs whose clarity is within this of the least.
-NEAR = 0.3
-#: But it has at least this part of the duels so far, so that steps are few, and at most this part,
+#: A step has the claims whose shortfall is at least this part of the largest.
+FRONT = 0.9
+#: But it aims for this part of the duels so far, so that steps are few, and at most this part,
 #: so that a leader who is only lucky does not meet the whole field.
 LEAST_GROWTH, MOST_GROWTH = 0.01, 0.04
 #: A step may always have this many duels.
@@ -39,20 +40,28 @@ class Dueling:
                 self._take_in(stop.partial, seconds)
                 raise
             self._take_in(batch, seconds)
-            self.dry = np.union1d(self.dry, self._keys(firsts, seconds)[batch.counts < counts])
+            seen = self.contest.table.counts(firsts, seconds)
+            spent = (batch.counts < counts) | (seen == self.problem.cases)
+            self.dry = np.union1d(self.dry, self._keys(firsts, seconds)[spent])
 
     def _next_step(self) -> tuple[Ints, Ints, Ints]:
-        firsts, seconds, clarity = self.contest.needed()
-        seen = self.contest.table.counts(firsts, seconds)
-        counts = 1 + (PAIR_GROWTH * seen).astype(np.int64)
-        if self.problem.cases:
-            counts = np.minimum(counts, self.problem.cases - seen)
-        left = np.flatnonzero((counts > 0) & ~np.isin(self._keys(firsts, seconds), self.dry))
+        """Duels for the claims that may be off by the most."""
+        standing, scores = self.contest.standing, self.contest.scores
+        keys = self._keys(standing.firsts, standing.seconds)
+        left = np.flatnonzero((standing.shortfalls > 0) & ~np.isin(keys, self.dry))
         if not len(left):
             raise Stopped("exhausted")
-        before = counts[left].cumsum() - counts[left]
-        wanted = (clarity[left] <= clarity[left[0]] + NEAR) | (before < LEAST_GROWTH * self.drawn)
-        step = left[wanted & (before < max(MOST_GROWTH * self.drawn, SMALL_STEP))]
+        firsts, seconds = standing.firsts[left], standing.seconds[left]
+        shortfalls, seen = standing.shortfalls[left], self.contest.table.counts(firsts, seconds)
+        least = LEAST_GROWTH * self.drawn
+        counts = 1 + np.clip(least / len(left), PAIR_GROWTH * seen, seen / 2).astype(np.int64)
+        if self.problem.cases:
+            counts = np.minimum(counts, self.problem.cases - seen)
+        # Of the rivals that a leader has yet to meet, the strongest come first.
+        order = np.lexsort((scores[firsts] - scores[seconds], seen, -shortfalls))
+        ends = counts[order].cumsum()
+        wanted = (shortfalls[order] >= FRONT * shortfalls.max()) | (ends <= least)
+        step = order[wanted & (ends - counts[order] < max(MOST_GROWTH * self.drawn, SMALL_STEP))]
         return firsts[step], seconds[step], counts[step]
 
     def _take_in(self, batch: Batch, seconds: Ints) -> None:

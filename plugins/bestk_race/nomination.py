@@ -15,6 +15,8 @@ from .purse import Purses
 
 #: An answer is nominated once the chances that its claims are false seem to sum to less than this.
 RISK = 0.35
+#: It is given up once it trails in some pair by this many standard errors.
+PATIENCE = 1.0
 
 
 @attrs.define(eq=False)
@@ -45,9 +47,9 @@ class Nomination(Purses):
         )
 
     def _favour(self, scores: Floats) -> Floats:
-        """The nominee stays on top for as long as it leads in each of its pairs."""
+        """The nominee stays on top until it is plainly behind, or a tie would drain the purse."""
         nominee, n = self._nominee, self.problem.n
-        if nominee is None or self.table.means(*np.divmod(nominee.keys, n)).min(initial=0) < 0:
+        if nominee is None or self._leads(*np.divmod(nominee.keys, n)).min(initial=0) < -PATIENCE:
             return scores
         favoured = scores.copy()
         favoured[nominee.selected] += np.ptp(scores) + 1
@@ -83,6 +85,11 @@ class Nomination(Purses):
     def _risk(self, firsts: Ints, seconds: Ints) -> float:
         from scipy.special import ndtr
 
+        return float(ndtr(-self._leads(firsts, seconds)).sum())
+
+    def _leads(self, firsts: Ints, seconds: Ints) -> Floats:
+        """In standard errors."""
         table = self.table
         precisions = table.counts(firsts, seconds) / table.variances(firsts, seconds)
-        return float(ndtr(-table.means(firsts, seconds) * np.sqrt(precisions)).sum())
+        leads: Floats = table.means(firsts, seconds) * np.sqrt(precisions)
+        return leads

@@ -70,7 +70,9 @@ class People:
             contest.post()
 
     def _want(self, in_play: Ints) -> None:
-        firsts, seconds, clarity = self.contest.needed()
+        contest, epsilon = self.contest, self.problem.epsilon
+        firsts, seconds = contest.standing.needed(epsilon)
+        clarity = contest.table.clarity(firsts, seconds, epsilon)
         # An arm that few people will rate must not crowd the others out of the sessions.
         answered = 1 - self.skipped / (self.offered + 1)
         needs = answered[firsts] * answered[seconds] / (1 + clarity) ** FOCUS
@@ -79,7 +81,8 @@ class People:
         urgency[in_play] += LEAST_URGENCY
         if not self.offered.any() and self.problem.n <= MOST_UNANCHORED:
             urgency[:] = 1
-        most_needed = np.argsort(-needs, kind="stable")[:MOST_PAIRS]
+        gaps = contest.scores[firsts] - contest.scores[seconds]
+        most_needed = np.lexsort((gaps, -needs))[:MOST_PAIRS]
         self.board.want(urgency, np.column_stack([firsts, seconds])[most_needed])
 
     def _count(self, row: Row, in_play: Ints) -> None:
