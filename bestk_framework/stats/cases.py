@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..model.algorithm import Problem
 from ..model.noise import Bounded, Noise, SubGaussian
-from ..model.sampler import Batch
+from ..model.sampler import Batch, sum_by_arm
 from ..model.vocabulary import Flags, Floats, Ints
 from .differences import LowerBounds
 from .pairs import ArmBounds, PairBounds, PairTable
@@ -44,6 +44,7 @@ class _Scores:
     def __init__(self, n: int) -> None:
         self.counts = np.zeros(n, dtype=np.int64)
         self._starts, self._room = np.zeros((2, n), dtype=np.int64)
+        self.sums = np.zeros(n)
         self._used = 0
         self._values = np.zeros(0)
         self._repeated = np.zeros(0, dtype=bool)
@@ -58,6 +59,7 @@ class _Scores:
         if repeated is not None:
             self._repeated[places], self.any_repeated = repeated, True
         self.counts[arms] = after
+        self.sums[arms] += sum_by_arm(values, counts)
 
     def read(self, arms: Ints, firsts: Ints, counts: Ints) -> tuple[Floats, Flags]:
         """`counts` scores of each arm from its case `firsts` on, and which were repeated."""
@@ -158,6 +160,10 @@ class CaseEvidence(PairBounds):
         for block in np.split(behind, blocks):
             self._feed(i[block], j[block], seen[block], new[block])
         return True
+
+    def means(self) -> Floats:
+        """Each arm's mean on its own cases, and 0 if it has none."""
+        return self._scores.sums / np.maximum(self.counts, 1)
 
     def scores(self, anchor: int | None = None) -> Floats:
         """Each arm's mean lead over `anchor`, by default an arm with the most cases."""

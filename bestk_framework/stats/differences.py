@@ -22,8 +22,10 @@ STAKES = np.array([0.97, 0.7, *(0.45 / 2 ** np.arange(12))])
 STAKE_WEIGHTS = np.array([0.32, 0.19, 0.17, 0.12, 0.07, 0.04, 0.03, 0.02, 0.015, *[0.005] * 5])
 #: No case may take more than this part of a bet's wealth.
 MOST_AT_RISK = 0.97
+#: On a list of N cases, a stake under this ÷ √N cannot win before the list ends.
 LEAST_STAKE = 0.3
-HALFWAY, FALL = 8.0, 0.6
+#: On such a list, most weight goes to the stake for a gap of this many standard errors at N cases.
+DEAREST_GAP = 4.5
 #: A whole list's mean difference is a tie if it is under this part of the differences' size.
 ROUNDING = 1e-9
 #: Arrays of a number for each bet and difference are kept to about this size.
@@ -86,7 +88,6 @@ class Bets:
         self.alpha, self.cases = alpha, cases
         points = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 2 * cells + 1))[:, None]
         self._edges, self._levels = points[::2], points[1::2]
-        # A stake far under 1/√N cannot win before the list ends.
         useful = (LEAST_STAKE / math.sqrt(cases) if cases else 0) <= STAKES
         self._stakes = STAKES[useful, None, None]
         weights = STAKE_WEIGHTS[useful, None] * np.ones(cells)
@@ -130,12 +131,12 @@ class Bets:
 
 
 def _list_weights(parts: Floats, levels: Floats, cases: int) -> Floats:
-    """Most for the stake that suits scores of 0 or 1 whose gap takes half of the list to show.
+    """Weights for the stakes of each cell, reckoned for scores at the two ends of the scale.
 
-    Wider gaps are cheap whatever their stake's weight, and narrower ones take most of the list.
+    A wide gap is cheap whatever its stake's weight, and a narrow one takes most of the list anyway.
     """
-    ratio = parts / np.sqrt(HALFWAY * (1 + levels) / ((1 - levels) * cases))
-    weights: Floats = np.minimum(ratio**2, ratio**-FALL)
+    ratio = parts / (DEAREST_GAP * np.sqrt((1 + levels) / ((1 - levels) * cases)))
+    weights: Floats = np.minimum(ratio**2, 1 / ratio)
     return weights
 
 

@@ -10,13 +10,15 @@ from bestk_framework.plugin import CaseEvidence, Ints
 ENDLESS = 2**62
 #: Where cases pass, the arms in play grow by this much in a step.
 ROW_GROWTH = 0.03
-#: Otherwise a pair grows by this much, and the run by about this much or this many calls.
-PAIR_GROWTH, RUN_GROWTH, LEAST_CALLS = 0.12, 0.04, 32
+#: Otherwise the run grows by about this much, and by at least this many calls.
+RUN_GROWTH, LEAST_CALLS = 0.04, 32
+#: A pair grows by the least when its log odds near `NEARLY_CLEAR`, and by the most when far from it.
+LEAST_GROWTH, MOST_GROWTH, NEARLY_CLEAR = 0.08, 0.5, 3.0
 #: Every arm starts with this many cases, before any is favoured.
 FIRST_CASES = 2
 #: The leaders may run ahead until they have this part of the calls of the arms that they face.
-LEAD = 0.3
-LEAD_GROWTH = 0.5
+LEAD = 0.5
+EXPLORE = 0.5
 
 
 def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
@@ -35,26 +37,36 @@ def catching_up(
     counts = evidence.counts
     if not counts.any():
         return np.minimum(FIRST_CASES, limits)
-    goals = counts.copy()
-    if evidence.by_arms:
-        leaders, faced = np.unique(firsts), np.unique(seconds)
-        ahead = int(LEAD * counts[faced].sum() / len(leaders))
-        most = np.minimum(limits[leaders], (1 + LEAD_GROWTH) * counts[leaders]).astype(np.int64)
-        goals[leaders] = np.maximum(counts[leaders], np.minimum(ahead, most))
     seen = np.minimum(counts[firsts], counts[seconds])
     room = np.minimum(limits[firsts], limits[seconds]) - seen
     firsts, seconds, seen, room = (part[room > 0] for part in (firsts, seconds, seen, room))
-    if len(firsts):
-        order = evidence.pairs.clarity(firsts, seconds, epsilon).argsort(kind="stable")
-        depths = seen + np.minimum(room, 1 + (PAIR_GROWTH * seen).astype(np.int64))
-        arms, depths = np.column_stack([firsts, seconds])[order].ravel(), depths[order].repeat(2)
-        # An arm goes as deep as the first pair that needs more of it.
-        more = np.flatnonzero(depths > counts[arms])
-        turns = np.sort(more[np.unique(arms[more], return_index=True)[1]])
-        calls = (depths[turns] - counts[arms[turns]]).cumsum()
-        last = turns[
-            min(calls.searchsorted(max(RUN_GROWTH * counts.sum(), LEAST_CALLS)), len(turns) - 1)
-        ]
-        turns = turns[turns <= last | 1]
-        goals[arms[turns]] = np.maximum(goals[arms[turns]], depths[turns])
-    return goals - counts
+    if not len(firsts):
+        return np.zeros_like(limits)
+    clarity = evidence.pairs.clarity(firsts, seconds, epsilon)
+    odds = np.maximum(clarity - np.log(np.maximum(seen, 1)) / 2, 1e-9)
+    clarity = odds + EXPLORE * np.log(np.maximum(seen, 1))
+    growth = ((NEARLY_CLEAR / odds - 1) / 2).clip(LEAST_GROWTH, MOST_GROWTH)
+    depths = seen + np.minimum(room, 1 + (growth * seen).astype(np.int64))
+    if evidence.by_arms:
+        # Where only the leader's own interval is too wide, one arm's cases serve many pairs.
+        leaders, faced = np.unique(firsts), np.unique(seconds)
+        most = np.minimum(int(LEAD * counts[faced].sum() / len(leaders)), limits[firsts])
+        alone = evidence.arms.high[seconds] < evidence.means()[firsts] + epsilon
+        alone &= counts[firsts] < most
+        ahead = np.minimum(most, 1 + (1 + MOST_GROWTH) * counts[firsts]).astype(np.int64)
+        seconds, depths = np.where(alone, firsts, seconds), np.where(alone, ahead, depths)
+    order = clarity.argsort(kind="stable")
+    return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order])
+
+
+def _first_served(counts: Ints, pairs: Ints, depths: Ints) -> Ints:
+    """Take pairs in turn to their depths until the step is full. An arm is served once."""
+    arms, depths = pairs.ravel(), depths.repeat(2)
+    short = np.flatnonzero(depths > counts[arms])
+    turns = np.sort(short[np.unique(arms[short], return_index=True)[1]])
+    more = depths[turns] - counts[arms[turns]]
+    room = more.cumsum() - more < max(RUN_GROWTH * counts.sum(), LEAST_CALLS)
+    served = turns // 2 <= turns[room][-1] // 2
+    wanted = np.zeros_like(counts)
+    wanted[arms[turns[served]]] = more[served]
+    return wanted
