@@ -16,9 +16,9 @@ from .sampling.functions import FunctionArm
 from .sampling.people import RowDesk
 from .sampling.run import Run
 from .stats.cases import CaseEvidence
-from .stats.intervals import Intervals
+from .stats.goals import Claims, Goal
+from .stats.intervals import Intervals, bet_weight
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
-from .stats.questions import Question, Standing
 from .stats.scores import Scorer
 from .storage.export import spreadsheet_text, write_export
 from .storage.journal import Answer, Journal
@@ -35,11 +35,13 @@ __all__ = [
     "Batch",
     "Board",
     "CaseEvidence",
+    "Claims",
     "Desk",
     "Differences",
     "Export",
     "Floats",
     "FunctionArm",
+    "Goal",
     "Guarantee",
     "Intervals",
     "Ints",
@@ -50,7 +52,6 @@ __all__ = [
     "PairBounds",
     "PairTable",
     "Problem",
-    "Question",
     "Registry",
     "Row",
     "RowDesk",
@@ -59,10 +60,10 @@ __all__ = [
     "Scorer",
     "Settings",
     "Simulator",
-    "Standing",
     "Stopped",
     "Subroutine",
     "as_backend",
+    "bet_weight",
     "case_order",
     "check_options",
     "decode",

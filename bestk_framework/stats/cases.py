@@ -10,8 +10,8 @@ from ..model.noise import Bounded, Noise, SubGaussian
 from ..model.sampler import Batch, sum_by_arm
 from ..model.vocabulary import Flags, Floats, Ints
 from .differences import LowerBounds
+from .goals import Goal
 from .pairs import ArmBounds, PairBounds, PairTable
-from .questions import Question
 
 #: The scale is cut into this many cells for the bets on an arm's own mean.
 CELLS = 10
@@ -108,7 +108,7 @@ class CaseEvidence(PairBounds):
     decide which arm gets more cases and which pairs are compared.
     """
 
-    def __init__(self, problem: Problem, question: Question) -> None:
+    def __init__(self, problem: Problem, goal: Goal) -> None:
         n, noise, wins = problem.n, problem.noise, problem.by == "wins"
         cases = None if problem.generalize else problem.cases
         declared = isinstance(noise, Bounded | SubGaussian)
@@ -126,7 +126,7 @@ class CaseEvidence(PairBounds):
         if isinstance(noise, SubGaussian) and problem.rows is None:
             noise = noise.scaled(0.5**0.5)  # Independent arms are not opposed.
         self.pairs = PairTable(
-            n, question.alpha(delta), noise, wins=wins, cases=cases, approximate=problem.approximate
+            n, goal.alpha(delta), noise, wins=wins, cases=cases, approximate=problem.approximate
         )
         self._scores = _Scores(n)
         #: How many cases each arm has.

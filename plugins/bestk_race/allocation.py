@@ -14,17 +14,17 @@ import numpy as np
 from bestk_framework.plugin import Floats, Intervals, Ints, Scorer
 
 #: An arm is at the front if its bound is within this part of the overlap from the foremost.
-FRONT = 0.1
+FRONT_DEPTH = 0.1
 #: In one step, an arm's samples grow by about this much at most, and the run's by this much.
 ARM_GROWTH, RUN_GROWTH = 0.2, 0.04
 #: Arms with few samples may grow by up to half, so that a step is this part of the run.
 LEAST_GROWTH = 0.01
 #: A step takes time for each open arm, so with many arms it must not be small. It aims to reach
-#: this part of them from `THRONG` arms on, and a smaller part of fewer.
-CROWD, THRONG = 0.25, 100_000
+#: this part of them from `MANY_ARMS` arms on, and a smaller part of fewer.
+STEP_REACH, MANY_ARMS = 0.25, 100_000
 #: The fronts alone would settle nothing before the end, and a run cut short would show no arm as
-#: clearly out. So among `FEW` arms, one is settled early if that takes this part of an even share.
-EASY, FEW = 0.3, 2000
+#: clearly out. So among `FEW_ARMS`, one is settled early if that takes this part of an even share.
+EASY_SHARE, FEW_ARMS = 0.3, 2000
 
 
 class _Front(NamedTuple):
@@ -52,10 +52,10 @@ def allocate(
     split, ratio = len(fronts[0].arms), fronts[0].cost / fronts[1].cost
     dearer = wanted[:split] if ratio > 1 else wanted[split:]
     n = len(leaders) + len(others)
-    least = min(RUN_GROWTH * drawn, n * _crowd(n))
+    least = min(RUN_GROWTH * drawn, n * _step_reach(n))
     dearer *= min(1, max(min(ratio, 1 / ratio), least / dearer.sum()))
-    if n <= FEW:
-        scorer, share = intervals.scorer, EASY * drawn / len(intervals.lower)
+    if n <= FEW_ARMS:
+        scorer, share = intervals.scorer, EASY_SHARE * drawn / len(intervals.lower)
         for side in (leaders, low, high.max()), (others, high, low.min()):
             if len(easy := _easy(scorer, *side, share)):
                 easy = easy[~np.isin(easy, arms)]
@@ -80,14 +80,14 @@ def _easy(scorer: Scorer, arms: Ints, bounds: Floats, goal: float, most: float) 
     return arms.compress(few & ((bounds > goal) != (then > goal)))
 
 
-def _crowd(n: int) -> float:
-    return CROWD * min(1, n / THRONG)
+def _step_reach(n: int) -> float:
+    return STEP_REACH * min(1, n / MANY_ARMS)
 
 
 def _front(intervals: Intervals, arms: Ints, reach: Floats, overlap: float) -> _Front:
-    foremost, depth = reach.max(), FRONT * overlap
+    foremost, depth = reach.max(), FRONT_DEPTH * overlap
     if stride := len(arms) // 2000:
-        depth = max(depth, foremost - np.quantile(reach[::stride], 1 - _crowd(len(arms))))
+        depth = max(depth, foremost - np.quantile(reach[::stride], 1 - _step_reach(len(arms))))
     near = np.flatnonzero(foremost - reach < depth)
     arms, urgency = arms[near], 1 + (reach[near] - foremost) / depth
     width = np.maximum((intervals.upper[arms] - intervals.lower[arms]) / overlap, 1e-9)

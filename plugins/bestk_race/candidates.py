@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from bestk_framework.plugin import Floats, Ints, PairTable, Problem, Question, Standing
+from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairTable, Problem
 
 from .purse import Purses
 
@@ -39,12 +39,12 @@ class Candidates(Purses):
     def are_few(n: int, k: int) -> bool:
         return k * (n - k) <= MOST_CELLS // math.comb(n, k)
 
-    def read(self, question: Question, scores: Floats) -> Standing:
+    def read(self, goal: Goal, scores: Floats) -> Claims:
         self._scores = scores
-        self._keep(question.narrow(self._members))
-        standing = question.read(self.table, scores)
-        shortfalls = self._shortfalls(standing.firsts, standing.seconds)
-        return attrs.evolve(standing, shortfalls=np.minimum(shortfalls, standing.shortfalls))
+        self._keep(goal.narrow(self._members))
+        claims = goal.read(self.table, scores)
+        shortfalls = self._shortfalls(claims.firsts, claims.seconds)
+        return attrs.evolve(claims, shortfalls=np.minimum(shortfalls, claims.shortfalls))
 
     def _shortfalls(self, firsts: Ints, seconds: Ints) -> Floats:
         """The most by which each claim can be off, over the sets that contradict it."""

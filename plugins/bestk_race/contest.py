@@ -30,11 +30,11 @@ class Contest:
     def __init__(self, problem: Problem, board: Board) -> None:
         self._by_wins = problem.by == "wins"
         self._inquiry = Inquiry(problem, board)
-        self.question = self._inquiry.question
+        self.goal = self._inquiry.goal
         purses = _purses_for(problem)
         self.table = PairTable(
             problem.n,
-            self.question.alpha(problem.delta * (TABLE_SHARE if purses else 1)),
+            self.goal.alpha(problem.delta * (TABLE_SHARE if purses else 1)),
             problem.noise,
             wins=problem.by == "wins",
             cases=None if problem.generalize else problem.cases,
@@ -58,14 +58,14 @@ class Contest:
         self.table.add(firsts, seconds, counts, differences, precisions)
 
     def post(self) -> None:
-        """Bring the board, `scores`, `standing` and `over` up to date."""
+        """Bring the board, `scores`, `claims` and `over` up to date."""
         table = self.table
         self.scores = self.strengths.refit(table)
         if self._purses:
-            self.standing = standing = self._purses.read(self.question, self.scores)
+            self.claims = claims = self._purses.read(self.goal, self.scores)
             # By wins, ε may let an answer keep a proven loss. The purse must not depend on ε.
-            if self._by_wins and (table.upper(standing.firsts, standing.seconds) < 0).any():
+            if self._by_wins and (table.upper(claims.firsts, claims.seconds) < 0).any():
                 self._purses = None
         if not self._purses:
-            self.standing = self.question.read(table, self.scores)
-        self.over = self._inquiry.post(self.standing, table, table)
+            self.claims = self.goal.read(table, self.scores)
+        self.over = self._inquiry.post(self.claims, table, table)

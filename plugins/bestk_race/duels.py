@@ -46,13 +46,13 @@ class Dueling:
 
     def _next_step(self) -> tuple[Ints, Ints, Ints]:
         """Duels for the claims that may be off by the most."""
-        standing, scores = self.contest.standing, self.contest.scores
-        keys = self._keys(standing.firsts, standing.seconds)
-        left = np.flatnonzero((standing.shortfalls > 0) & ~np.isin(keys, self.dry))
+        claims, scores = self.contest.claims, self.contest.scores
+        keys = self._keys(claims.firsts, claims.seconds)
+        left = np.flatnonzero((claims.shortfalls > 0) & ~np.isin(keys, self.dry))
         if not len(left):
             raise Stopped("exhausted")
-        firsts, seconds = standing.firsts[left], standing.seconds[left]
-        shortfalls, seen = standing.shortfalls[left], self.contest.table.counts(firsts, seconds)
+        firsts, seconds = claims.firsts[left], claims.seconds[left]
+        shortfalls, seen = claims.shortfalls[left], self.contest.table.counts(firsts, seconds)
         least = LEAST_GROWTH * self.drawn
         counts = 1 + np.clip(least / len(left), PAIR_GROWTH * seen, seen / 2).astype(np.int64)
         if self.problem.cases:

@@ -1,4 +1,7 @@
-"""What both rules do with the field of arms: rank them and settle them."""
+"""The top k of independent arms: who is settled and who leads, whatever the evidence.
+
+A `Goal` does this from bounds on pairs. With a bound for each arm, it takes only linear time.
+"""
 
 from __future__ import annotations
 

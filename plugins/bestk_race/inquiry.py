@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Board, PairBounds, PairTable, Problem, Question, Standing
+from bestk_framework.plugin import Board, Claims, Goal, PairBounds, PairTable, Problem
 
 #: Ranks take time for every pair, so among more arms they are posted only now and then.
 MOST_RANKED_ALWAYS = 200
@@ -17,7 +17,7 @@ class Inquiry:
         self.problem, self.board = problem, board
         # Where cases pass, ε must not decide who is in a row: it may change on resuming.
         passing = problem.drift or problem.rows == "people"
-        self.question = Question.of(
+        self.goal = Goal.of(
             problem.n,
             problem.k,
             wins=problem.by == "wins",
@@ -27,26 +27,26 @@ class Inquiry:
         )
         self._round_ends = math.inf
 
-    def post(self, standing: Standing, bounds: PairBounds, table: PairTable) -> bool:
-        """Post what `question` read from `bounds`, and say whether the run is over.
+    def post(self, claims: Claims, bounds: PairBounds, table: PairTable) -> bool:
+        """Post what `goal` read from `bounds`, and say whether the run is over.
 
         `table` has the estimates. A round ends each time that the tolerance halves.
         """
-        problem, board, tolerance = self.problem, self.board, standing.tolerance
-        over = tolerance <= problem.epsilon or len(standing.cycle) > 0
+        problem, board, tolerance = self.problem, self.board, claims.tolerance
+        over = tolerance <= problem.epsilon or len(claims.cycle) > 0
         if problem.order and (problem.n <= MOST_RANKED_ALWAYS or over or board.progress_due):
-            board.ranks(*self.question.ranks(bounds))
-        self._compare(self.reference(standing), bounds, table)
-        self.question.post(board, standing)
+            board.ranks(*self.goal.ranks(bounds))
+        self._compare(self.reference(claims), bounds, table)
+        self.goal.post(board, claims)
         if not over and tolerance <= self._round_ends:
             if math.isfinite(self._round_ends):
                 board.finish_round()
             self._round_ends = tolerance / 2
         return over
 
-    def reference(self, standing: Standing) -> int:
+    def reference(self, claims: Claims) -> int:
         """The arm that the others' differences are from."""
-        return int(standing.selected[0]) if self.problem.versus is None else self.problem.versus
+        return int(claims.selected[0]) if self.problem.versus is None else self.problem.versus
 
     def _compare(self, reference: int, bounds: PairBounds, table: PairTable) -> None:
         arms = np.arange(self.problem.n)

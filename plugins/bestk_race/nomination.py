@@ -9,7 +9,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from bestk_framework.plugin import Floats, Ints, PairTable, Problem, Question, Standing
+from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairTable, Problem
 
 from .purse import Purses
 
@@ -40,11 +40,9 @@ class Nomination(Purses):
         super().__init__(problem, table)
         self._nominee: _Nominee | None = None
 
-    def read(self, question: Question, scores: Floats) -> Standing:
-        standing = question.read(self.table, self._favour(scores))
-        return attrs.evolve(
-            standing, shortfalls=self._confirm(standing).clip(0, standing.shortfalls)
-        )
+    def read(self, goal: Goal, scores: Floats) -> Claims:
+        claims = goal.read(self.table, self._favour(scores))
+        return attrs.evolve(claims, shortfalls=self._confirm(claims).clip(0, claims.shortfalls))
 
     def _favour(self, scores: Floats) -> Floats:
         """The nominee stays on top until it is plainly behind, or a tie would drain the purse."""
@@ -55,17 +53,17 @@ class Nomination(Purses):
         favoured[nominee.selected] += np.ptp(scores) + 1
         return favoured
 
-    def _confirm(self, standing: Standing) -> Floats:
+    def _confirm(self, claims: Claims) -> Floats:
         """The claims' shortfalls. An answer that is not the nominee has none, but may become it."""
-        keys = standing.firsts * self.problem.n + standing.seconds
-        selected, nominee = np.sort(standing.selected), self._nominee
+        keys = claims.firsts * self.problem.n + claims.seconds
+        selected, nominee = np.sort(claims.selected), self._nominee
         if nominee and np.array_equal(selected, nominee.selected):
             nominee.keep(keys)
             return -nominee.lower[nominee.keys.searchsorted(keys)]
         if nominee:  # Its loss must be made good. Its gain is void, since it may have been right.
             self.goal -= nominee.gains.min(initial=0)
             self._nominee = None
-        if self._risk(standing.firsts, standing.seconds) < RISK:
+        if self._risk(claims.firsts, claims.seconds) < RISK:
             gains, staked = np.zeros((2, len(keys)))
             self._nominee = _Nominee(selected, np.sort(keys), gains, staked, gains - np.inf)
         return np.full(len(keys), np.inf)

@@ -12,7 +12,7 @@ ENDLESS = 2**62
 ROW_GROWTH = 0.03
 #: Otherwise the run grows by about this much, and by at least this many calls.
 RUN_GROWTH, LEAST_CALLS = 0.04, 32
-#: A pair grows by the least when its log odds near `NEARLY_CLEAR`, and by the most when far from it.
+#: A pair grows by the least once its log odds near `NEARLY_CLEAR`, and by more before that.
 LEAST_GROWTH, MOST_GROWTH, NEARLY_CLEAR = 0.08, 0.5, 3.0
 #: Every arm starts with this many cases, before any is favoured.
 FIRST_CASES = 2
@@ -21,12 +21,17 @@ LEAD = 0.5
 EXPLORE = 0.5
 
 
+def row_step(seen: int) -> int:
+    """How many rows to add to `seen`, for arms that step together."""
+    return max(1, int(ROW_GROWTH * seen))
+
+
 def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
     """The same number for each of `arms`."""
     wanted = np.zeros_like(limits)
     if len(arms):
         seen = int(evidence.counts[arms].max())
-        wanted[arms] = min(max(1, int(ROW_GROWTH * seen)), limits[arms].min() - seen)
+        wanted[arms] = min(row_step(seen), limits[arms].min() - seen)
     return wanted
 
 

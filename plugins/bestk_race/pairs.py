@@ -25,9 +25,9 @@ CLOSEST = 5
 #: α. A rival is dismissed once the bet that it is no rival has multiplied by 1/α.
 DISMISS = 0.15
 #: The part of the prior on two arms' stakes that expects them to be alike.
-ALIKE = 0.7
+ALIKE_SHARE = 0.7
 #: That part falls by this factor each time one stake doubles.
-FALL = 0.4
+ALIKE_DECAY = 0.4
 
 _LARGEST_LOG = 100.0
 
@@ -45,7 +45,7 @@ def rank_weights(size: int) -> Floats:
 def alike_prior(weights: Floats) -> Floats:
     """Weights for pairs of stakes that favour equal ones, and sum to at most 1."""
     bets = np.arange(len(weights))
-    apart = FALL ** np.abs(bets[:, None] - bets) * (1 - FALL) / (1 + FALL)
+    apart = ALIKE_DECAY ** np.abs(bets[:, None] - bets) * (1 - ALIKE_DECAY) / (1 + ALIKE_DECAY)
     prior: Floats = apart * np.minimum.outer(weights, weights)
     return prior
 
@@ -116,9 +116,9 @@ class PairTest:
 
         # The axes are a leader, its cell, another arm and that arm's cell.
         bets = len(weights)
-        alike = lead.wealth.reshape(-1, bets) @ (ALIKE * alike_prior(weights))
+        alike = lead.wealth.reshape(-1, bets) @ (ALIKE_SHARE * alike_prior(weights))
         wealth = (alike @ rest.wealth.reshape(-1, bets).T).reshape(-1, cells, *rest.mixed.shape)
-        wealth += np.multiply.outer((1 - ALIKE) * lead.mixed, rest.mixed)
+        wealth += np.multiply.outer((1 - ALIKE_SHARE) * lead.mixed, rest.mixed)
         possible = np.logical_and.outer(lead.possible, rest.possible)
 
         def widest(more_bottom: int, more_top: int) -> int:

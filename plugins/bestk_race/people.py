@@ -59,7 +59,7 @@ class People:
     async def run(self) -> None:
         contest = self.contest
         while not contest.over:
-            in_play = contest.question.in_play(contest.table)
+            in_play = contest.goal.in_play(contest.table)
             self._want(in_play)
             row = await self.sampler.row()
             self._count(row, in_play)
@@ -71,7 +71,7 @@ class People:
 
     def _want(self, in_play: Ints) -> None:
         contest, epsilon = self.contest, self.problem.epsilon
-        firsts, seconds = contest.standing.needed(epsilon)
+        firsts, seconds = contest.claims.needed(epsilon)
         clarity = contest.table.clarity(firsts, seconds, epsilon)
         # An arm that few people will rate must not crowd the others out of the sessions.
         answered = 1 - self.skipped / (self.offered + 1)
@@ -110,7 +110,7 @@ class People:
         pairs = np.stack([said.firsts, said.seconds])
         if problem.versus is not None:
             return said.only(np.flatnonzero((pairs == problem.versus).any(axis=0)))
-        chosen = np.isin(np.arange(problem.n), self.contest.standing.selected)
+        chosen = np.isin(np.arange(problem.n), self.contest.claims.selected)
         places = np.lexsort((-self.contest.scores, ~chosen)).argsort()[pairs] - problem.k
         across = (places.min(axis=0) < REACH) & (problem.order | (places.max(axis=0) >= -REACH))
         return said.only(np.flatnonzero(across))

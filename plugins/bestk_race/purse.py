@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Differences, Floats, Ints, PairTable, Problem, Question, Standing
+from bestk_framework.plugin import Claims, Differences, Floats, Goal, Ints, PairTable, Problem
 
 #: The part of δ that is left to the table of pairs, which settles the easy arms.
 TABLE_SHARE = 0.05
@@ -41,10 +41,10 @@ class Purses(abc.ABC):
         self._bet(keys.repeat(np.tile(counts, 2)), values)
 
     @abc.abstractmethod
-    def read(self, question: Question, scores: Floats) -> Standing:
-        """As `Question.read`, with the tolerance that the purses allow.
+    def read(self, goal: Goal, scores: Floats) -> Claims:
+        """As `Goal.read`, with the tolerance that the purses allow.
 
-        Of the standing's shortfalls, only the largest is then a guarantee.
+        Of the claims's shortfalls, only the largest is then a guarantee.
         """
 
     @abc.abstractmethod

@@ -31,11 +31,11 @@ class SharedCases:
     def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
         self.problem, self.sampler, self.board = problem, sampler, board
         self.inquiry = Inquiry(problem, board)
-        self.evidence = CaseEvidence(problem, self.inquiry.question)
+        self.evidence = CaseEvidence(problem, self.inquiry.goal)
         #: How many cases each arm can have.
         self.limits = np.full(problem.n, problem.cases or ENDLESS)
         self._tie_breaks = 1e-15 * sampler.rng.random(problem.n)
-        self.standing = self.inquiry.question.read(self.evidence, self._tie_breaks)
+        self.claims = self.inquiry.goal.read(self.evidence, self._tie_breaks)
 
     async def run(self) -> None:
         try:
@@ -48,7 +48,7 @@ class SharedCases:
     async def _step(self) -> None:
         evidence, drift = self.evidence, self.problem.drift
         if drift:
-            wanted = together(evidence, self.inquiry.question.in_play(evidence), self.limits)
+            wanted = together(evidence, self.inquiry.goal.in_play(evidence), self.limits)
         else:
             wanted = catching_up(evidence, *self._needed(), self.problem.epsilon, self.limits)
         arms = np.flatnonzero(wanted)
@@ -64,33 +64,33 @@ class SharedCases:
         self.limits[dry] = evidence.counts[dry]
 
     def _needed(self) -> tuple[Ints, Ints]:
-        return self.standing.needed(self.problem.epsilon)
+        return self.claims.needed(self.problem.epsilon)
 
     def _take_in(self, batch: Batch) -> None:
         self.evidence.add(batch)
         arms, bounds = batch.arms, self.evidence.arms
         self.board.bounds(arms, bounds.low[arms], bounds.high[arms])
-        self.evidence.catch_up(self.standing.firsts, self.standing.seconds)
+        self.evidence.catch_up(self.claims.firsts, self.claims.seconds)
 
     def _post(self, last: bool = False) -> bool:
-        evidence, question, problem = self.evidence, self.inquiry.question, self.problem
+        evidence, goal, problem = self.evidence, self.inquiry.goal, self.problem
         scores = self._scores(last)
-        standing = question.read(evidence, scores)
-        while evidence.catch_up(standing.firsts, standing.seconds):
-            standing = question.read(evidence, scores)
-        self.standing, arms = standing, np.arange(problem.n)
-        last = last or standing.tolerance <= problem.epsilon
+        claims = goal.read(evidence, scores)
+        while evidence.catch_up(claims.firsts, claims.seconds):
+            claims = goal.read(evidence, scores)
+        self.claims, arms = claims, np.arange(problem.n)
+        last = last or claims.tolerance <= problem.epsilon
         if last and problem.order and problem.n <= MOST_FULLY_COMPARED:
             evidence.catch_up(arms[:, None], arms)
-        evidence.catch_up(arms, self.inquiry.reference(standing))
-        over = self.inquiry.post(standing, evidence, evidence.pairs)
+        evidence.catch_up(arms, self.inquiry.reference(claims))
+        over = self.inquiry.post(claims, evidence, evidence.pairs)
         if not (over or last):
             self._refuse_twins()
         return over
 
     def _scores(self, last: bool) -> Floats:
         """An arm takes a leader's place only once it has as many cases as some leader."""
-        counts, chosen = self.evidence.counts, self.standing.selected
+        counts, chosen = self.evidence.counts, self.claims.selected
         if self.problem.versus is not None:
             return self.evidence.scores(self.problem.versus)
         scores = self.evidence.scores()
@@ -103,11 +103,11 @@ class SharedCases:
         return scores
 
     def _refuse_twins(self) -> None:
-        standing, pairs = self.standing, self.evidence.pairs
-        if self.problem.cases or np.isfinite(standing.tolerance):
+        claims, pairs = self.claims, self.evidence.pairs
+        if self.problem.cases or np.isfinite(claims.tolerance):
             return
-        unbounded = np.isinf(standing.shortfalls)
-        firsts, seconds = standing.firsts[unbounded], standing.seconds[unbounded]
+        unbounded = np.isinf(claims.shortfalls)
+        firsts, seconds = claims.firsts[unbounded], claims.seconds[unbounded]
         twins = (pairs.counts(firsts, seconds) >= MOST_ALIKE) & (pairs.means(firsts, seconds) == 0)
         if twins.any():
             a, b = self.board.names([firsts[twins][0], seconds[twins][0]])

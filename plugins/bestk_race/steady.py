@@ -11,28 +11,15 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Batch, Board, Intervals, Ints, Problem, Sampler, Scorer, Stopped
+from bestk_framework.plugin import Batch, Board, Ints, Problem, Sampler, Scorer, Stopped
 
 from .allocation import allocate
 from .field import Field
-from .pairs import CELLS, DISMISS, FINE_CELLS, MOST_ARMS, PairTest
+from .pairs import CELLS, FINE_CELLS, MOST_ARMS
+from .steady_evidence import SteadyEvidence
 
-#: With this many arms, the pair test and the intervals each get half of δ.
-EVEN = 100
 #: An arm with this many times the samples of one that has run out has a quarter of its width.
-OUTLAST = 16
-
-
-def shares(n: int, k: int, delta: float) -> tuple[float, float, float]:
-    """δ split into the pair test's part, each bottom arm's lower bound's and each top arm's upper.
-
-    With many arms most samples go on turning easy arms away, which is the intervals' work.
-    """
-    pairs = delta / (1 + math.sqrt(n / EVEN))
-    bottom = max(n - k, 1)
-    uppers = (delta - pairs) / (1 + math.sqrt(k / bottom))
-    lowers = delta - pairs - uppers
-    return pairs, min(lowers / bottom, DISMISS), min(uppers / k, DISMISS)
+MOST_TIMES_DRY = 16
 
 
 class Steady:
@@ -40,9 +27,8 @@ class Steady:
         self.epsilon, self.board, self.scorer = problem.epsilon, board, scorer
         self.sampler = sampler
         self.field = Field(sampler, board, scorer)
-        pairs, lower, upper = shares(problem.n, problem.k, problem.delta)
-        self.intervals = Intervals(scorer, lower, upper)
-        self.pairs = PairTest(problem.n, problem.k, pairs)
+        self.evidence = SteadyEvidence(problem, scorer)
+        self.intervals = self.evidence.intervals
         self.drawn = int(scorer.counts.sum())
         #: The arms that have run out of samples.
         self.dry: Ints = np.zeros(0, dtype=np.int64)
@@ -69,7 +55,7 @@ class Steady:
             return arms
         counts, arms = self.scorer.counts, arms[~np.isin(arms, self.dry)]
         spent = counts[np.intersect1d(self.dry, self.board.active)]
-        return arms[counts[arms] < OUTLAST * spent.max()] if len(spent) else arms
+        return arms[counts[arms] < MOST_TIMES_DRY * spent.max()] if len(spent) else arms
 
     async def _step(self, leaders: Ints, others: Ints) -> None:
         if not len(leaders) + len(others):
@@ -105,10 +91,10 @@ class Steady:
             lead = self.scorer.unit * float(means(leaders).min() - means(others).max())
             hopeful = hopeful or (overlap - lead) / 2 <= self.epsilon  # At half their widths.
             if hopeful or self.board.progress_due:
-                tolerance = min(overlap, self._pair_tolerance(self.intervals, leaders, others))
+                tolerance = min(overlap, self.evidence.pair_tolerance(self.field, leaders, others))
             # The cells' edges overstate a tolerance by a few cells.
             if hopeful and 0 < self.epsilon < tolerance < self.epsilon + 4 * overlap / CELLS:
-                fine = self._pair_tolerance(self.intervals, leaders, others, FINE_CELLS)
+                fine = self.evidence.pair_tolerance(self.field, leaders, others, FINE_CELLS)
                 tolerance = min(tolerance, fine)
         self.board.lead(leaders, tolerance)
         return hopeful and tolerance <= self.epsilon
@@ -116,18 +102,11 @@ class Steady:
     def _end_early(self, partial: Batch) -> None:
         """Where a step was cut may depend on its values. Only the intervals can bear that."""
         few = len(self.board.active) <= MOST_ARMS
-        whole_steps = copy.deepcopy(self.intervals) if few else None
+        whole_steps = copy.deepcopy(self.evidence) if few else None
         self._take_in(partial)
         self.field.settle(self.intervals.lower, self.intervals.upper)
         leaders, others = self.field.sides()
         tolerance = self.intervals.tolerance(leaders, others)
         if tolerance and whole_steps:
-            tolerance = min(tolerance, self._pair_tolerance(whole_steps, leaders, others))
+            tolerance = min(tolerance, whole_steps.pair_tolerance(self.field, leaders, others))
         self.board.lead(leaders, tolerance)
-
-    def _pair_tolerance(
-        self, intervals: Intervals, leaders: Ints, others: Ints, cells: int = CELLS
-    ) -> float:
-        field = self.field
-        settled = np.flatnonzero(field.accepted), np.flatnonzero(field.rejected)
-        return self.pairs.tolerance(intervals, leaders, others, *settled, cells)

@@ -7,7 +7,7 @@ import pytest
 
 from bestk_framework import SubGaussian
 from bestk_framework.plugin import Batch, Intervals, Scorer
-from bestk_race.pairs import ALIKE, DISMISS, PairTest, alike_prior, rank_weights
+from bestk_race.pairs import ALIKE_SHARE, DISMISS, PairTest, alike_prior, rank_weights
 
 NONE = np.zeros(0, dtype=np.int64)
 
@@ -38,7 +38,7 @@ def test_the_prior_on_two_stakes_sums_to_at_most_one():
 def proof_wealth(intervals, means, k):
     """A lower bound on the proof's supermartingale: its largest term, with the true ranks."""
     order, w = np.argsort(-means), intervals.weights
-    prior = (1 - ALIKE) * np.outer(w, w) + ALIKE * alike_prior(w)
+    prior = (1 - ALIKE_SHARE) * np.outer(w, w) + ALIKE_SHARE * alike_prior(w)
 
     def terms(side, above):
         def wealth(arm, above):

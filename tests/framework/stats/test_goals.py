@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bestk_framework import Bounded
-from bestk_framework.plugin import ArmBounds, Differences, PairTable, Question
+from bestk_framework.plugin import ArmBounds, Differences, Goal, PairTable
 
 
 def known(n, wins):
@@ -20,26 +20,26 @@ SCORES = np.array([9.5, 6, 5, 0.5])
 
 
 def test_the_top_settles_both_sides_and_names_the_pair_that_is_left():
-    question = Question.of(4, 2)
-    standing = question.read(INTERVALS, SCORES)
-    assert (standing.selected.tolist(), standing.tolerance) == ([0, 1], 1)
-    assert np.array_equal(standing.needed(0.5), [[1], [2]])
-    assert question.state.tolist() == [1, 0, 0, 2]
+    goal = Goal.of(4, 2)
+    claims = goal.read(INTERVALS, SCORES)
+    assert (claims.selected.tolist(), claims.tolerance) == ([0, 1], 1)
+    assert np.array_equal(claims.needed(0.5), [[1], [2]])
+    assert goal.state.tolist() == [1, 0, 0, 2]
 
 
 def test_an_order_needs_the_pairs_within_the_answer_too():
-    question = Question.of(4, 3, order=True)
-    assert Question.of(4, 3).read(INTERVALS, SCORES).tolerance == 0
-    assert question.read(INTERVALS, SCORES).tolerance == 1
-    assert question.in_play(INTERVALS).tolist() == [1, 2]
-    assert np.array_equal(question.ranks(INTERVALS)[:2], [[1, 2, 2, 4], [1, 3, 3, 4]])
+    goal = Goal.of(4, 3, order=True)
+    assert Goal.of(4, 3).read(INTERVALS, SCORES).tolerance == 0
+    assert goal.read(INTERVALS, SCORES).tolerance == 1
+    assert goal.in_play(INTERVALS).tolist() == [1, 2]
+    assert np.array_equal(goal.ranks(INTERVALS)[:2], [[1, 2, 2, 4], [1, 3, 3, 4]])
 
 
 def test_versus_places_an_open_arm_on_its_likelier_side():
-    question = Question.of(4, 0, versus=2)
-    standing = question.read(INTERVALS, SCORES)
-    assert (standing.selected.tolist(), standing.tolerance) == ([0, 1], 1)
-    assert question.in_play(INTERVALS).tolist() == [1, 2]
+    goal = Goal.of(4, 0, versus=2)
+    claims = goal.read(INTERVALS, SCORES)
+    assert (claims.selected.tolist(), claims.tolerance) == ([0, 1], 1)
+    assert goal.in_play(INTERVALS).tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("order", [False, True])
@@ -58,19 +58,19 @@ def test_by_wins_an_answer_is_found_if_there_is_one_and_else_a_cycle(order):
                 for j in range(i if order else k, 5)
             )
         ]
-        standing = Question.of(5, k, wins=True, order=order).read(known(5, wins), rng.random(5))
+        claims = Goal.of(5, k, wins=True, order=order).read(known(5, wins), rng.random(5))
         if answers:
-            assert (tuple(standing.selected) in answers, standing.tolerance) == (True, 0)
+            assert (tuple(claims.selected) in answers, claims.tolerance) == (True, 0)
         else:
             cycles += 1
-            assert len(standing.cycle) >= 3
-            assert set(zip(standing.cycle, np.roll(standing.cycle, -1), strict=True)) <= wins
+            assert len(claims.cycle) >= 3
+            assert set(zip(claims.cycle, np.roll(claims.cycle, -1), strict=True)) <= wins
     assert 10 < cycles < 50
 
 
 def test_no_chain_of_wins_stands_in_for_a_pair():
     table = PairTable(3, 0.05, Bounded(0, 1), wins=True)
     table.add([0, 1], [1, 2], 30, Differences.of(np.ones(60)))
-    question = Question.of(3, 1, wins=True)
-    assert np.array_equal(question.read(table, np.zeros(3)).needed(0), [[0], [2]])
-    assert question.in_play(table).tolist() == [0, 2]
+    goal = Goal.of(3, 1, wins=True)
+    assert np.array_equal(goal.read(table, np.zeros(3)).needed(0), [[0], [2]])
+    assert goal.in_play(table).tolist() == [0, 2]

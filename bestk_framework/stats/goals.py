@@ -22,7 +22,7 @@ MOST_IN_MATRIX = 1000
 
 
 @attrs.frozen(eq=False)
-class Standing:
+class Claims:
     """The answer so far. It claims that each of `firsts` is as good as its one of `seconds`."""
 
     #: Best first, though only a question about the order vouches for that.
@@ -45,7 +45,7 @@ class Standing:
         return self.firsts[short], self.seconds[short]
 
 
-class Question(abc.ABC):
+class Goal(abc.ABC):
     """What a run is to find out about n arms. It remembers which arms it has settled."""
 
     #: Whether its share of δ covers every pair, so that `ranks` holds too.
@@ -66,7 +66,7 @@ class Question(abc.ABC):
         order: bool = False,
         versus: int | None = None,
         epsilon: float = 0.0,
-    ) -> Question:
+    ) -> Goal:
         """The question for these settings. Only a win by more than `epsilon` bars an answer."""
         if versus is not None:
             return _Versus(n, versus)
@@ -79,7 +79,7 @@ class Question(abc.ABC):
         return delta / max(self.n * (self.n - 1) // 2, 1)
 
     @abc.abstractmethod
-    def read(self, bounds: PairBounds, scores: Floats) -> Standing:
+    def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         """Settle what can be settled, and give the answer that `scores` suggests.
 
         `scores` has a guess for each arm, higher for a better one. No guarantee rests on it.
@@ -113,15 +113,15 @@ class Question(abc.ABC):
             self.state[~answers[fit].any(axis=0)] = REJECTED
         return fit
 
-    def post(self, board: Board, standing: Standing) -> None:
-        """Put the latest standing on the board."""
+    def post(self, board: Board, claims: Claims) -> None:
+        """Put the latest claims on the board."""
         news = np.flatnonzero(self.state != board.state)
         board.accept(news[self.state[news] == ACCEPTED])
         board.reject(news[self.state[news] == REJECTED])
-        leaders = standing.selected[self.state[standing.selected] == OPEN]
-        board.lead(leaders, standing.tolerance, standing.selected if self.ordered else None)
-        if len(standing.cycle):
-            board.name_cycle(standing.cycle)
+        leaders = claims.selected[self.state[claims.selected] == OPEN]
+        board.lead(leaders, claims.tolerance, claims.selected if self.ordered else None)
+        if len(claims.cycle):
+            board.name_cycle(claims.cycle)
 
     def _arms(self, state: int) -> Ints:
         return np.flatnonzero(self.state == state)
@@ -131,10 +131,10 @@ def _ranking(arms: Ints, scores: Floats) -> Ints:
     return arms[np.argsort(-scores[arms], kind="stable")]
 
 
-def _claim(bounds: PairBounds, selected: Ints, firsts: Ints, seconds: Ints) -> Standing:
+def _claim(bounds: PairBounds, selected: Ints, firsts: Ints, seconds: Ints) -> Claims:
     lower = bounds.lower(firsts, seconds)
     short = lower < 0
-    return Standing(selected, firsts[short], seconds[short], -lower[short])
+    return Claims(selected, firsts[short], seconds[short], -lower[short])
 
 
 def _across(firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
@@ -146,13 +146,13 @@ def _within(arms: Ints) -> tuple[Ints, Ints]:
     return arms[earlier], arms[later]
 
 
-class _Top(Question):
+class _Top(Goal):
     """The k highest means."""
 
     def alpha(self, delta: float) -> float:
         return delta / max(self.k * (self.n - self.k), 1)
 
-    def read(self, bounds: PairBounds, scores: Floats) -> Standing:
+    def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         self._settle_by_count(*bounds.wins(), scores)
         arms, places = _ranking(self._arms(OPEN), scores), self._places()
         leaders, others = arms[:places], arms[places:]
@@ -161,7 +161,7 @@ class _Top(Question):
         self.state[others[(lower > 0).all(axis=0)]] = REJECTED
         selected = _ranking(np.union1d(self._arms(ACCEPTED), leaders), scores)
         rows, columns = np.nonzero(lower < 0)
-        return Standing(selected, leaders[rows], others[columns], -lower[rows, columns])
+        return Claims(selected, leaders[rows], others[columns], -lower[rows, columns])
 
     def _places(self) -> int:
         return self.k - len(self._arms(ACCEPTED))
@@ -182,9 +182,9 @@ class _Order(_Top):
     """The k highest means, and their order."""
 
     covers_ranks = ordered = True
-    alpha = Question.alpha
+    alpha = Goal.alpha
 
-    def read(self, bounds: PairBounds, scores: Floats) -> Standing:
+    def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         top = super().read(bounds, scores)
         chosen, places = top.selected, np.arange(self.k)
         # Scores may contradict a proven win, and no further case would mend that claim.
@@ -193,7 +193,7 @@ class _Order(_Top):
             order = WinGraph(self.k, *wins).order(self.k, places)
             chosen = chosen if order is None else chosen[order]
         inner = _claim(bounds, chosen, *_within(chosen))
-        return Standing(
+        return Claims(
             chosen,
             np.concatenate([top.firsts, inner.firsts]),
             np.concatenate([top.seconds, inner.seconds]),
@@ -207,7 +207,7 @@ class _Order(_Top):
         return arms.compress(~parted | (self.state[arms] == OPEN))
 
 
-class _TopByWins(Question):
+class _TopByWins(Goal):
     """k arms that each win at least as often as they lose against each other arm.
 
     No chain of wins stands in for a pair, so no arm is settled before the end.
@@ -219,15 +219,15 @@ class _TopByWins(Question):
         super().__init__(n, k)
         self.ordered, self._epsilon = ordered, epsilon
 
-    def read(self, bounds: PairBounds, scores: Floats) -> Standing:
+    def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         graph, ranking = self._graph(bounds), _ranking(np.arange(self.n), scores)
         found = graph.order(self.k, ranking) if self.ordered else graph.top(self.k, ranking)
         selected = ranking[: self.k] if found is None else found
         firsts, seconds = _across(selected, ranking[~np.isin(ranking, selected)])
         if self.ordered:
             firsts, seconds = np.hstack([(firsts, seconds), _within(selected)])
-        standing = _claim(bounds, selected, firsts, seconds)
-        return attrs.evolve(standing, cycle=graph.cycle(ranking)) if found is None else standing
+        claims = _claim(bounds, selected, firsts, seconds)
+        return attrs.evolve(claims, cycle=graph.cycle(ranking)) if found is None else claims
 
     def in_play(self, bounds: PairBounds) -> Ints:
         graph, arms = self._graph(bounds), np.arange(self.n)
@@ -241,7 +241,7 @@ class _TopByWins(Question):
         return WinGraph(self.n, *bounds.wins(self._epsilon))
 
 
-class _Versus(Question):
+class _Versus(Goal):
     """The arms that are better than one of them, the reference."""
 
     def __init__(self, n: int, reference: int) -> None:
@@ -253,7 +253,7 @@ class _Versus(Question):
         """Both ends count, since the result gives an interval for each difference."""
         return delta / (2 * max(self.n - 1, 1))
 
-    def read(self, bounds: PairBounds, scores: Floats) -> Standing:
+    def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         arms, reference = self._arms(OPEN), self.reference
         above, below = bounds.lower(arms, reference), bounds.lower(reference, arms)
         self.state[arms[above > 0]] = ACCEPTED
