@@ -5,21 +5,19 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
-from .wording import effort
-
-if TYPE_CHECKING:
-    from .result import ArmResult, Result
+from .findings import ArmResult, Findings
+from .wording import effort, summary
 
 ROWS_SHOWN = 20
 
-Column = tuple[str, Callable[["ArmResult"], str]]
+Column = tuple[str, Callable[[ArmResult], str]]
 
 
-def table(result: Result) -> tuple[list[str], list[list[str]], int]:
+def table(result: Findings) -> tuple[list[str], list[list[str]], int]:
     ranked = result.ranked()
     shown = ranked[: max(ROWS_SHOWN, len(result.selected) + 5)]
     headings, cells = zip(*_columns(result, ranked), strict=True)
@@ -27,7 +25,7 @@ def table(result: Result) -> tuple[list[str], list[list[str]], int]:
     return list(headings), rows, len(ranked) - len(shown)
 
 
-def legend(result: Result) -> Iterator[str]:
+def legend(result: Findings) -> Iterator[str]:
     """What the columns mean, where their headings cannot say it."""
     if result.order:
         yield (
@@ -52,13 +50,13 @@ def spans(numbers: Iterable[int]) -> str:
     return ", ".join(_span(run[0], run[-1]) for run in listed)
 
 
-def notebook_html(result: Result) -> str:
+def notebook_html(result: Findings) -> str:
     def row(tag: str, cells: list[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
 
     headings, rows, hidden = table(result)
     lines = [f"… and {hidden:,} more."] * bool(hidden)
-    lines += [*legend(result), f"{result.status}: {effort(result)}.", result.summary()]
+    lines += [*legend(result), f"{result.status}: {effort(result)}.", summary(result, "arm")]
     lines += [*result.remarks, *result.warnings]
     # The classes keep a notebook from reading dollar signs in names as mathematics.
     return (
@@ -69,7 +67,7 @@ def notebook_html(result: Result) -> str:
     )
 
 
-def frame(result: Result) -> Any:
+def frame(result: Findings) -> Any:
     try:
         import pandas as pd
     except ImportError as error:
@@ -82,7 +80,7 @@ def frame(result: Result) -> Any:
     return arms.drop(columns=unasked + differences * (result.reference is None))
 
 
-def _columns(result: Result, ranked: Sequence[ArmResult]) -> Iterator[Column]:
+def _columns(result: Findings, ranked: Sequence[ArmResult]) -> Iterator[Column]:
     is_choice = result.status != "cycle" and not (result.order and ranked[-1].selected)
     is_ticked = is_choice and (result.samples or result.epsilon is not None)
     yield "", lambda arm: "✓" if arm.selected and is_ticked else ""
@@ -97,9 +95,9 @@ def _columns(result: Result, ranked: Sequence[ArmResult]) -> Iterator[Column]:
         yield "state", lambda arm: "reference" if arm.name == result.versus else arm.state
     yield _figures("won" if result.duels else "mean", "mean")
     if result.versus is not None:
-        yield _figures("difference", "difference", sign="+")
-        yield _figures("lower", "difference_lower", sign="+")
-        yield _figures("upper", "difference_upper", sign="+")
+        yield _figures("difference", "difference", "+", blank=result.versus)
+        yield _figures("lower", "difference_lower", "+", blank=result.versus)
+        yield _figures("upper", "difference_upper", "+", blank=result.versus)
     elif result.by == "mean" or any(arm.lower is not None for arm in ranked):
         yield _figures("lower", "lower")
         yield _figures("upper", "upper")
@@ -108,8 +106,12 @@ def _columns(result: Result, ranked: Sequence[ArmResult]) -> Iterator[Column]:
         yield "failures", lambda arm: f"{arm.failures:,}"
 
 
-def _figures(heading: str, field: str, sign: str = "") -> Column:
-    return heading, lambda arm: "" if (x := getattr(arm, field)) is None else f"{x:{sign}#.4g}"
+def _figures(heading: str, field: str, sign: str = "", blank: str | None = None) -> Column:
+    def cell(arm: ArmResult) -> str:
+        number = getattr(arm, field)
+        return "" if number is None or arm.name == blank else f"{number:{sign}#.4g}"
+
+    return heading, cell
 
 
 def _span(first: int, last: int) -> str:

@@ -6,10 +6,8 @@ import decimal
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .result import ArmResult, Result
+from .findings import ArmResult, Findings
 
 #: A sentence names up to this many arms, and gives the differences of half as many.
 MOST_NAMES = 6
@@ -23,11 +21,11 @@ _ENDINGS = {
 }
 
 
-def summary(result: Result, noun: str) -> str:
+def summary(result: Findings, noun: str) -> str:
     return " ".join([_verdict(result, noun), *_details(result, noun)])
 
 
-def effort(result: Result) -> str:
+def effort(result: Findings) -> str:
     """What was spent, in the unit of the budget."""
     spent = f"{result.samples * result.sample_cost:,} {result.unit}"
     if result.people is not None:
@@ -43,7 +41,7 @@ def rounded_up(tolerance: float) -> str:
     return f"{float(context.create_decimal(repr(tolerance))):g}"
 
 
-def _verdict(result: Result, noun: str) -> str:
+def _verdict(result: Findings, noun: str) -> str:
     if result.status == "cycle":
         return _cycle(result.cycle or [], noun)
     if len(result.selected) == len(result.arms) and not result.order:
@@ -62,8 +60,8 @@ def _verdict(result: Result, noun: str) -> str:
     return f"{ending}; {claim}" if ending else claim[0].upper() + claim[1:]
 
 
-def _ending(result: Result) -> str | None:
-    if result.status == "exhausted" and result.rows in ("cases", "people"):
+def _ending(result: Findings) -> str | None:
+    if result.status == "exhausted" and (result.rows or result.duels):
         return f"The {'cases' if result.rows == 'cases' else result.unit} ran out"
     return _ENDINGS.get(result.status)
 
@@ -74,7 +72,7 @@ def _cycle(cycle: Sequence[str], noun: str) -> str:
     return f"No answer can be certified, since the {noun}s beat each other in a cycle: {shown}."
 
 
-def _guess(result: Result, noun: str) -> str:
+def _guess(result: Findings, noun: str) -> str:
     if not result.samples:
         return "there is no guess"
     if result.versus is not None:
@@ -84,16 +82,17 @@ def _guess(result: Result, noun: str) -> str:
     return f"the best guess so far is {_selected(result, noun)}"
 
 
-def _claim(result: Result, noun: str) -> str:
+def _claim(result: Findings, noun: str) -> str:
     if result.versus is not None:
         return _claim_against_one(result, noun)
     k, n, names = len(result.selected), len(result.arms), _selected(result, noun)
     best = "lowest" if result.minimize and result.by == "mean" else "best"
+    how = " head to head" * (result.by == "wins")
     if k == n:
         order = f"as {names}" if n <= MOST_NAMES else "in the order given"
-        place = f"the {n:,} {noun}s rank {order}, {best} first"
+        place = f"the {n:,} {noun}s rank{how} {order}, {best} first"
     else:
-        place = f"{names} {f'is the {best}' if k == 1 else f'are the {best} {k:,}'} of {n:,}"
+        place = f"{names} {f'is the {best}' if k == 1 else f'are the {best} {k:,}'} of {n:,}{how}"
         place += f", {_in_order(result)}" * _is_ordered(result)
     if result.by == "mean":
         return place + _within(result, "," * _is_ordered(result))
@@ -102,10 +101,10 @@ def _claim(result: Result, noun: str) -> str:
     else:
         rivals = f"every other {noun}" if k == 1 else f"every {noun} that is left out"
     wins = f"{'it' if k == 1 else 'each'} wins at least as often as it loses against {rivals}"
-    return f"{place} head to head: {wins}{_within(result, ',')}"
+    return f"{place}: {wins}{_within(result, ',')}"
 
 
-def _claim_against_one(result: Result, noun: str) -> str:
+def _claim_against_one(result: Findings, noun: str) -> str:
     chosen = [arm for arm in result.arms if arm.selected]
     is_strict = all(arm.differs for arm in chosen)
     claim = _better_ones(result, noun, "better than" if is_strict else "at least as good as")
@@ -115,21 +114,21 @@ def _claim_against_one(result: Result, noun: str) -> str:
     return claim + _within(result, ",")
 
 
-def _better_ones(result: Result, noun: str, relation: str) -> str:
+def _better_ones(result: Findings, noun: str, relation: str) -> str:
     if not result.selected:
         return f'no {noun} is better than "{result.versus}"'
     verb = "is" if len(result.selected) == 1 else "are"
     return f'{_selected(result, noun)} {verb} {relation} "{result.versus}"'
 
 
-def _within(result: Result, comma: str) -> str:
+def _within(result: Findings, comma: str) -> str:
     if not result.epsilon:
         return ""
     unit = " in the share of wins less the share of losses" * (result.by == "wins")
     return f"{comma} to within {rounded_up(result.epsilon)}{unit}"
 
 
-def _grounds(result: Result, noun: str) -> str:
+def _grounds(result: Findings, noun: str) -> str:
     """What the claim is about and what it assumes, as the end of its sentence."""
     if result.scope == "file":
         means = " by their means in this file" if result.by == "mean" else ", in this file"
@@ -149,20 +148,22 @@ def _grounds(result: Result, noun: str) -> str:
     return provided
 
 
-def _assumptions(result: Result, noun: str) -> Iterator[str]:
+def _assumptions(result: Findings, noun: str) -> Iterator[str]:
     if result.by == "mean":
         yield f"the {'ratings' if result.rows == 'people' else 'scores'} are {result.noise}"
     if result.scope == "cases":
         return
     if result.rows == "people":
         who = "people" if result.people is None else _people(result.people)
-        yield f"the {who} who finished are a random sample of the crowd in question"
+        yield f"the {who} counted are a random sample of the crowd in question"
         yield f"nobody's answers depend on which other {noun}s they were given"
     elif result.rows == "moments":
         yield "each round of samples is independent of the others"
         yield f"any drift moves the {noun}s of a round alike"
     elif result.cases:
         yield f"the {result.cases:,} cases are a random sample of all those in question"
+    elif result.duels and result.unit == "votes":
+        yield "the votes are independent"
     elif result.duels:
         yield "the duels are independent"
         yield "the judge does not drift"
@@ -175,7 +176,7 @@ def _no_drift(noun: str) -> str:
     return f"no {noun}'s mean drifts"
 
 
-def _details(result: Result, noun: str) -> Iterator[str]:
+def _details(result: Findings, noun: str) -> Iterator[str]:
     """The sentences that follow the verdict."""
     if result.by == "wins" and not result.duels:
         where = {"people": "from one person", "moments": "in one round"}.get(result.rows or "")
@@ -189,7 +190,7 @@ def _details(result: Result, noun: str) -> Iterator[str]:
         yield _saving(result, result.calls_in_full)
 
 
-def _differences(result: Result) -> Iterator[str]:
+def _differences(result: Findings) -> Iterator[str]:
     known = [
         f'"{arm.name}" {arm.difference:+.3g} ({arm.difference_lower:+.3g} to '
         f"{arm.difference_upper:+.3g})"
@@ -201,7 +202,7 @@ def _differences(result: Result) -> Iterator[str]:
         yield f'{measure} "{result.versus}": {", ".join(known)}.'
 
 
-def _tie(result: Result) -> tuple[ArmResult, ArmResult] | None:
+def _tie(result: Findings) -> tuple[ArmResult, ArmResult] | None:
     """Two arms that the answer parts, though the whole list scores them alike."""
     if result.scope != "cases" or result.by != "mean":
         return None
@@ -213,7 +214,7 @@ def _tie(result: Result) -> tuple[ArmResult, ArmResult] | None:
     return None
 
 
-def _saving(result: Result, in_full: int) -> str:
+def _saving(result: Findings, in_full: int) -> str:
     calls = result.samples * result.sample_cost + result.calls_unfinished
     took = f"It took {_counted(calls, 'call')}, where the whole list takes {in_full:,}"
     if result.status != "certified" or calls >= in_full:
@@ -221,15 +222,15 @@ def _saving(result: Result, in_full: int) -> str:
     return f"{took}: that saved {in_full - calls:,} ({100 * (in_full - calls) // in_full}%)."
 
 
-def _is_ordered(result: Result) -> bool:
+def _is_ordered(result: Findings) -> bool:
     return result.order and len(result.selected) > 1
 
 
-def _in_order(result: Result) -> str:
+def _in_order(result: Findings) -> str:
     return "in that order" if len(result.selected) <= MOST_NAMES else "in the order given"
 
 
-def _selected(result: Result, noun: str) -> str:
+def _selected(result: Findings, noun: str) -> str:
     if len(result.selected) > MOST_NAMES:
         return f"the {len(result.selected):,} selected {noun}s"
     return _joined([f'"{name}"' for name in result.selected])
