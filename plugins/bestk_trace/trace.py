@@ -9,6 +9,8 @@ import structlog
 from bestk_framework import Event
 
 FORMAT = 1
+#: A line gives the figures of at most this many arms: those nearest the boundary.
+MOST_ARMS = 100
 
 
 class Trace:
@@ -21,6 +23,8 @@ class Trace:
         fields = dict(event.fields)
         if event.name == "heartbeat":
             return
+        if event.name in ("progress", "run_finished"):
+            fields["arms"] = event.arms(MOST_ARMS)
         if event.name == "run_started":
             fields["format"] = FORMAT
             self._file = self._path.open("w", encoding="utf-8")

@@ -1,6 +1,10 @@
 import json
 
+import numpy as np
+
+from bestk_framework import select_sync
 from bestk_framework.testing import check_observer
+from bestk_gaussian import Gaussian
 from bestk_trace.progress import Progress
 from bestk_trace.trace import Trace
 
@@ -23,6 +27,24 @@ def test_the_rounds_of_a_trace_add_up_to_the_result(bestk, tmp_path):
     assert sum(line["samples"] for line in rounds) == result["samples"]
     assert sorted(name for line in rounds for name in line["accepted"]) == ["0", "1"]
     assert sorted(name for line in rounds for name in line["rejected"]) == ["2", "3"]
+
+
+def test_a_trace_follows_each_arms_mean_and_bounds_to_the_result(bestk, tmp_path):
+    result = bestk(*RUN, "--minimize", "--trace", "trace", "--json").json
+    lines = [json.loads(line) for line in (tmp_path / "trace").read_text().splitlines()]
+    steps = [line for line in lines if line["event"] == "progress" and line["samples"]]
+    assert len(steps) > 10
+    for step in steps:
+        assert sum(arm["samples"] for arm in step["arms"]) == step["samples"]
+        assert all(arm["lower"] < arm["mean"] < arm["upper"] for arm in step["arms"])
+    for last, arm in zip(lines[-1]["arms"], result["arms"], strict=True):
+        assert last == {name: arm[name] for name in ("name", "samples", "mean", "lower", "upper")}
+
+
+def test_a_trace_of_very_many_arms_has_those_near_the_boundary(tmp_path):
+    select_sync(Gaussian(10.0 * np.arange(3000)), 1000, trace=tmp_path / "trace")
+    last = json.loads((tmp_path / "trace").read_text().splitlines()[-1])
+    assert sorted(int(arm["name"]) for arm in last["arms"]) == list(range(1950, 2050))
 
 
 def test_a_refused_run_leaves_an_old_trace_whole(bestk, tmp_path):
