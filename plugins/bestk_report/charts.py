@@ -61,7 +61,7 @@ def spending(ranked: Sequence[ArmResult], k: int) -> Chart:
 
 
 def settling(result: Result, history: History) -> Chart:
-    still_open = len(result.arms)
+    still_open = len(result.arms) - (result.versus is not None)
     x, y = axes.counting(result.samples), axes.counting(still_open)
     outline = "M0 0V100"
     for samples, settled in sorted(Counter(history.settled.values()).items()):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 from collections.abc import Sequence
 from pathlib import Path
 
+import attrs
 import jinja2
 
 from bestk_framework import ArmResult
@@ -26,35 +28,23 @@ def write_page(path: Path, record: Record) -> None:
     summary = record.result.summary(noun="option")
     record = record.in_budget_units()
     result, history = record.result, record.history
+    if result.status == "cycle":
+        arms = [attrs.evolve(arm, selected=False) for arm in result.arms]
+        result = attrs.evolve(result, selected=[], arms=arms)
     origin = repeating.Origin.of(record.recipe) if record.recipe else None
-    secrets = list(origin.secrets.values()) if origin else []
-    harmless = origin.data_words if origin else []
     command = origin and origin.command(record)
     ranking = Ranking(result)
     ranked, k, n = ranking.arms, len(result.selected), len(result.arms)
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "number": "{:,}".format,
-        "value": ranking.value,
-        "difference": ranking.difference,
-        "tolerance": lambda epsilon: "none" if epsilon is None else rounded_up(epsilon),
-        "text": printable,
-        "safe_to_show": lambda text: printable(redacted(text, secrets, harmless)),
-    }
-    page = environment.get_template("report.html").render(
+    page = _template().render(
+        secrets=list(origin.secrets.values()) if origin else [],
+        harmless=origin.data_words if origin else [],
         result=result,
         history=history,
         k=k,
         n=n,
         unit=result.unit,
-        answered=(result.samples or result.has_claim) and result.status != "cycle",
+        answered=result.samples or result.has_claim,
         guaranteed=verdict.is_guaranteed(result),
         headline=verdict.headline(result),
         summary=summary,
@@ -78,6 +68,28 @@ def write_page(path: Path, record: Record) -> None:
         version=importlib.metadata.version("bestk"),
     )
     path.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "value": jinja2.pass_context(lambda page, x: page["ranking"].value(x)),
+        "difference": jinja2.pass_context(lambda page, x: page["ranking"].difference(x)),
+        "tolerance": lambda epsilon: "none" if epsilon is None else rounded_up(epsilon),
+        "text": printable,
+        "safe_to_show": jinja2.pass_context(
+            lambda page, text: printable(redacted(text, page["secrets"], page["harmless"]))
+        ),
+    }
+    return environment.get_template("report.html")
 
 
 def _busiest(arms: Sequence[ArmResult]) -> tuple[int, int]:

@@ -54,7 +54,8 @@ class Ranking:
     def difference(self, number: float | None) -> str:
         if number is None:
             return "–"
-        return "+" * (number > 0) + axes.figures(number, self._difference_resolution)
+        sign = "+" if number > 0 else "-" * (number < 0)  # Even if it rounds to 0.
+        return sign + axes.figures(abs(number), self._difference_resolution)
 
     def ranks(self, arm: ArmResult) -> str:
         best, worst = arm.rank_best or 1, arm.rank_worst or len(self.arms)

@@ -58,12 +58,13 @@ def headline(result: Result) -> str:
         return claim[0].upper() + claim[1:] + " so far" * (result.status != "certified")
     best = "lowest" if result.minimize and result.by == "mean" else "best"
     place = f"order of all {n:,}" if k == n else f"{best} {f'{k:,} ' * (k > 1)}of {n:,}"
-    place += " in order" * (result.order and 1 < k < n) + how
+    place += how
+    in_order = ", in order" * (result.order and 1 < k < n)
     if not result.samples:
         return f"No {result.unit} yet for the {place}"
     if not is_guaranteed(result):
-        return f"A guess at the {place}"
-    return f"The {place}" + " so far" * (result.status != "certified")
+        return f"A guess at the {place}{in_order}"
+    return f"The {place}{' so far' * (result.status != 'certified')}{in_order}"
 
 
 def figures(record: Record) -> Iterator[Figure]:
@@ -83,7 +84,7 @@ def caveats(record: Record, backend: str | None) -> Iterator[Caveat]:
     if result.status == "cycle":
         yield Caveat(
             "Cycle",
-            "Whatever were selected, an option that is left out would beat one of them. The table "
+            "In any answer, some option would beat one that is placed above it. The table "
             "shows how each did overall, which certifies nothing.",
         )
     elif result.status != "certified":
@@ -168,6 +169,5 @@ def _settled(result: Result) -> Figure:
         settled, caption = sum(arm.state != "open" for arm in arms), "decided as in or out"
     if settled < len(arms) and result.status == "certified" and is_guaranteed(result):
         within = f"to within {rounded_up(result.epsilon)}" if result.epsilon else "but for ties"
-        caption = f"outright; the other {len(arms) - settled:,} are placed {within}"
-        caption = caption.replace("other 1 are", "other one is") + ", which is all that was asked"
+        settled, caption = len(arms), f"{within}, as asked; {settled or 'none'} of them outright"
     return Figure("Settled", f"{settled:,} of {len(arms):,}", caption)

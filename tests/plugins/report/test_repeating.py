@@ -1,4 +1,5 @@
 import shlex
+import sys
 
 import pytest
 
@@ -7,6 +8,18 @@ from bestk_framework.plugin import Journal
 from bestk_replay import Replay
 
 KEYS = "item,key,token,rating\n" + "a,major,x,5\nb,major,x,1\nb,minor,x,5\n" * 30
+SCORED = """
+from bestk_framework import Duels, current_draw
+
+async def good(case=None):
+    return float(current_draw().seed % 5 > 0)
+
+async def poor(case=None):
+    return 0.0
+
+arms = {"good": good, "poor": poor}
+duels = Duels("a b".split(), lambda first, second: float(first < second))
+"""
 PLUGIN = """
 import click
 from bestk_framework import hookimpl
@@ -33,25 +46,44 @@ def bestk_backends():
         "replay keys.csv -k 1 --no-resample --where key=major --where 'token=*'",
         "command --arm 'key=echo 1' --arm 'b=echo 0 | sort --key=1,1n' --shell -k 1 --budget 4"
         " --concurrency 1",
+        "gaussian --means 2,1,0 --versus 1 --epsilon 0.2",
+        "gaussian --means 2,1,0 -k 3 --order --budget 50",
+        "python scored:arms -k 1 --cases 'my cases' --scale 0:1 --failure-score 0 --retries 0"
+        " --generalize --approximate --concurrency 1",
+        "python scored:arms -k 1 --by wins --drift --trust-repeats --concurrency 1",
+        "python scored:arms -k 1 --paired --budget 30 --concurrency 1",
+        "python scored:duels -k 1 --concurrency 1",
         """command --arm "it's=echo \\$BESTK_SLOT" --arm 'b=echo 1' --shell -k 1 --budget 6"""
         " --concurrency 1 --timeout 60",
     ],
 )
-def test_the_command_on_the_page_repeats_the_run(report, root, tmp_path, words):
+def test_the_command_on_the_page_repeats_the_run(report, root, tmp_path, monkeypatch, words):
     (tmp_path / "my ratings.csv").write_bytes((root / "examples" / "ratings.csv").read_bytes())
     (tmp_path / "keys.csv").write_text(KEYS)
+    (tmp_path / "my cases").write_text("".join(f"{case}\n" for case in range(40)))
+    (tmp_path / "scored.py").write_text(SCORED)
+    monkeypatch.delitem(sys.modules, "scored", raising=False)
     result, page = report(*shlex.split(words))
     assert "REDACTED" not in page.text
     again, second = report(*shlex.split(page.command.replace("\\\n", ""))[2:])
     assert (again, second.command) == (result, page.command)
 
 
-def test_the_call_on_the_page_repeats_a_run_from_python(coins, tmp_path, read):
-    options = {"scale": "0:1", "seed": 5, "epsilon": 0.1, "concurrency": 1}
+@pytest.mark.parametrize("more", [{"k": 1}, {"versus": "b", "cases": ["x", "y", "z"]}])
+def test_the_call_on_the_page_repeats_a_run_from_python(coins, tmp_path, read, more):
+    options = {"scale": "0:1", "seed": 5, "epsilon": 0.1, "concurrency": 1, **more}
     result = bestk_framework.select_sync(
-        coins(0.8, 0.4), 1, report=tmp_path / "report.html", **options
+        coins(0.8, 0.4), report=tmp_path / "report.html", **options
     )
-    assert eval(read().command, vars(bestk_framework) | {"arms": coins(0.8, 0.4)}) == result
+    assert eval(read().command, vars(bestk_framework) | more | {"arms": coins(0.8, 0.4)}) == result
+
+
+def test_the_command_of_a_resumed_run_declares_no_assumed_scale(bestk, read, root):
+    ratings = root / "examples" / "ratings.csv"
+    bestk("run", "replay", ratings, "-k", 1, "--no-resample", "--budget", 50, "--journal", "run.db")
+    bestk("resume", "run.db", "--budget", 99, "--report", "report.html")
+    assert "--budget 99" in read().command
+    assert "--scale" not in read().command
 
 
 def test_the_call_declares_no_scale_that_was_only_assumed(root, tmp_path, read):

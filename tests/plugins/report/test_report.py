@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from bestk_framework import Bounded, SampleError, Study, current_draw, select_sync
-from bestk_framework.plugin import Registry
+from bestk_framework import Bounded, Duels, SampleError, Study, current_draw, select_sync
+from bestk_framework.plugin import ArmSet, Registry
 from bestk_framework.testing import check_observer
 from bestk_gaussian import Gaussian
 
@@ -65,6 +65,9 @@ def test_a_resumed_run_reports_all_of_its_history(report, bestk, read):
         ((*FOUR, "--algorithm", "top-two", "--budget", 99), ["A guess at", "Confidence none"]),
         ((*FOUR, "--subroutines", "paper"), ["Subroutine to partition paper"]),
         ((*FOUR, "-k", 4), ["All 4 are selected"]),
+        ((*FOUR, "--order"), ["The best 2 of 4, in order", "Who differs from whom"]),
+        ((*FOUR[:3], "--versus", 0), ["2 of 3 are better than “0”", "Settled 3 of 3", "reference"]),
+        ((*FOUR[:3], "--versus", 1), ["Nothing is better than “1”"]),
         (
             ("command", "--arm", "a=false", "--arm", "b=false", "-k", 1, "--retries", 0),
             ["No samples yet", "Ended early: failed", "exit status 1", "Confidence none"],
@@ -74,6 +77,38 @@ def test_a_resumed_run_reports_all_of_its_history(report, bestk, read):
 def test_the_page_says_what_kind_of_result_it_shows(report, words, phrases):
     _, page = report(*words)
     assert [phrase for phrase in phrases if phrase not in page.text] == []
+
+
+def test_an_order_that_ended_early_shows_who_beats_whom(report):
+    result, page = report("gaussian", "--means", "3,2.9,0", "-k", 3, "--order", "--budget", 60)
+    first, second, _ = result["selected"]
+    assert f"1 {first} ? + 2 {second} ? + 3 2 − −" in page.text
+    assert "The order of all 3 so far" in page.text
+
+
+def test_a_list_of_cases_is_all_that_the_page_speaks_for(coins, tmp_path, read):
+    options = {"cases": range(200), "scale": "0:1", "report": tmp_path / "report.html"}
+    result = select_sync(coins(0.9, 0.1), 1, **options)
+    assert "proven, for this list only" in read().text
+    assert f"Samples {result.samples} of 400 for the whole list" in read().text
+
+
+def test_a_cycle_selects_nothing(tmp_path, read):
+    async def judge(first, second):
+        return float(first + second in "abca")
+
+    select_sync(Duels(list("abc"), judge), 1, report=tmp_path / "report.html")
+    assert read().text.startswith("No answer: the options beat each other in a cycle")
+    assert not re.search(r'class="(answer|solid in|in)"', read().source)
+
+
+def test_a_studys_facts_are_shown_and_its_counts_are_in_the_budgets_unit(coins, tmp_path, read):
+    facts = {"Title": "<b>Voices", "Question": "How natural?", "People": "12"}
+    arms = ArmSet(coins(0.5, 0.5), facts=lambda: facts, unit="ratings", sample_cost=2)
+    select_sync(arms, 1, scale="0:1", budget=200, report=tmp_path / "report.html")
+    assert read().text.startswith("<b>Voices The best of 2 so far")
+    for phrase in "Question How natural? People 12", "Ratings 200 over", "Budget 200 ratings":
+        assert phrase in read().text
 
 
 def test_resampled_ratings_are_called_a_rehearsal(report, root):
@@ -108,8 +143,8 @@ def test_a_tolerance_as_wide_as_the_scale_is_given_no_confidence(coins, tmp_path
 
 def test_options_that_a_tolerance_leaves_unsettled_are_explained(report):
     _, page = report("gaussian", "--means", "0,0,0", "-k", 1, "--epsilon", 0.5)
-    assert "Settled 0 of 3 outright; the other 3 are placed to within 0." in page.text
-    assert "undecided" not in page.text.partition("How the run went")[0]
+    assert re.search(r"Settled 3 of 3 to within 0\.\d+, as asked; none of them outright", page.text)
+    assert page.text.count(" within tolerance ") == 3
 
 
 def test_the_page_calls_no_option_an_arm(report):
