@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from bestk_framework import Event
-from bestk_framework.cli import printable
+from bestk_framework.cli import printable, rounded_up
 
 from .ties import TieWarning
 
@@ -57,7 +57,7 @@ class _NotebookLine:
 class Progress:
     def __init__(self) -> None:
         self._line: _TerminalLine | _NotebookLine | None = None
-        self._budget = ""
+        self._unit, self._sample_cost, self._budget = "samples", 1, ""
         self._failures = 0
         self._ties = TieWarning()
 
@@ -78,6 +78,7 @@ class Progress:
     def _start(self, fields: Mapping[str, Any]) -> None:
         for note in fields["notes"]:
             click.echo(printable(note), err=True)
+        self._unit, self._sample_cost = fields["unit"], fields["sample_cost"]
         if budget := fields["settings"]["budget"]:
             self._budget = f" (budget {budget:,})"
         console = Console(stderr=True)
@@ -89,9 +90,9 @@ class Progress:
     def _text(self, fields: Mapping[str, Any], standing: str) -> str:
         epsilon = fields["epsilon"]
         parts = [
-            f"{fields['samples']:,} samples{self._budget}",
+            f"{fields['samples'] * self._sample_cost:,} {self._unit}{self._budget}",
             standing,
-            "nothing certified yet" if epsilon is None else f"certified to {epsilon:.3g}",
+            "nothing certified yet" if epsilon is None else f"certified to {rounded_up(epsilon)}",
             *[f"{self._failures:,} failed"] * bool(self._failures),
         ]
         return " · ".join(parts)

@@ -32,7 +32,8 @@ class TieWarning:
             limits = settings.budget, settings.epsilon, fields.get("cases"), fields.get("people")
             self._watching = not any(limits)
             noise = settings.noise or Estimated()
-            self._tiny = 0 if isinstance(noise, Estimated) else TINY * noise.sigma
+            sigma = 0 if isinstance(noise, Estimated) else noise.sigma
+            self._tiny = TINY * (1 if settings.by == "wins" else sigma)  # A win or a loss is ±1.
             self._due = time.monotonic() + PATIENCE
         elif event.name == "arms_settled":
             self._last_settled = fields["samples"]
@@ -43,10 +44,11 @@ class TieWarning:
 
     def _is_stuck(self, fields: Mapping[str, Any]) -> bool:
         epsilon = fields["epsilon"]
-        if time.monotonic() < self._due or epsilon == 0 or not fields["open"]:
+        if time.monotonic() < self._due or epsilon == 0:
             return False
         is_tiny = epsilon is not None and epsilon <= self._tiny
-        return bool(is_tiny or fields["samples"] - self._last_settled >= MANY * fields["open"])
+        close = max(fields["open"], 2)  # Arms that are accepted may still tie for their order.
+        return bool(is_tiny or fields["samples"] - self._last_settled >= MANY * close)
 
 
 def _warning(fields: Mapping[str, Any]) -> str:

@@ -34,6 +34,7 @@ def test_a_tie_with_no_limit_is_warned_of_once_when_piped(bestk, tmp_path, monke
     [
         ({}, {}, 0.02, True),
         ({}, {}, 0.03, False),
+        ({"by": "wins"}, {}, 0.03, True),
         ({"budget": 10**9}, {}, 0.02, False),
         ({"epsilon": 0.001}, {}, 0.02, False),
         ({}, {"cases": 10**6}, 0.02, False),
@@ -49,6 +50,14 @@ def test_only_a_tiny_tolerance_in_a_run_without_an_end_is_warned_of(
     warning.on_event(Event("run_started", {"settings": chosen.to_dict(), **started}))
     warning.on_event(Event("heartbeat", {"samples": 500, "open": 2, "epsilon": epsilon}))
     assert ("--epsilon" in capsys.readouterr().err) == warns
+
+
+def test_a_tie_for_an_order_is_warned_of_when_no_arm_is_open(capsys, monkeypatch):
+    monkeypatch.setattr(ties, "PATIENCE", 0)
+    warning = ties.TieWarning()
+    warning.on_event(Event("run_started", {"settings": Settings(k=2, order=True).to_dict()}))
+    warning.on_event(Event("heartbeat", {"samples": 4000, "open": 0, "epsilon": 0.1}))
+    assert "--epsilon" in capsys.readouterr().err
 
 
 def test_a_notebook_gets_a_line_that_is_written_over(coins, capsys, monkeypatch):
