@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,18 @@ SHAPES: dict[str, tuple[str, Callable[[int], list[list[str]]]]] = {
         "a,b,c,d,e",
         lambda rows: [stars(rows) for _ in range(5)],
     ),
+    "the same, with an ID for each row": (
+        "respondent,a,b,c,d,e",
+        lambda rows: [numbered("r", 10**12, rows), *(stars(rows) for _ in range(5))],
+    ),
+    "one row a vote": (
+        "judge,model_a,model_b,winner",
+        lambda rows: [
+            numbered("r", 10**5, rows),
+            *(numbered("model ", 100, rows) for _ in range(2)),
+            rng.choice(["model_a", "model_b", "tie"], rows).tolist(),
+        ],
+    ),
 }
 
 
@@ -77,7 +90,7 @@ def seconds(read: Callable[[Path], object], path: Path) -> float:
 
 
 def main(rows: int) -> None:
-    print(f"{f'{rows:,} rows':32}{'MB':>6}{'csv.reader':>12}{'bestk':>8}{'ratio':>7}")
+    print(f"{f'{rows:,} rows':36}{'MB':>6}{'csv.reader':>12}{'bestk':>8}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "ratings.csv")
         for shape, (header, columns) in SHAPES.items():
@@ -85,10 +98,11 @@ def main(rows: int) -> None:
                 print(header, file=file)
                 for block in blocks(rows):
                     print("\n".join(map(",".join, zip(*columns(block), strict=True))), file=file)
-            runs = [(seconds(bare_pass, path), seconds(Replay, path)) for _ in range(2)]
+            read = partial(Replay, votes=header.endswith("winner"))
+            runs = [(seconds(bare_pass, path), seconds(read, path)) for _ in range(2)]
             bare, ours = np.min(runs, axis=0)
             size = path.stat().st_size / 1e6
-            print(f"{shape:32}{size:6.0f}{bare:12.2f}{ours:8.2f}{ours / max(bare, 1e-9):7.1f}")
+            print(f"{shape:36}{size:6.0f}{bare:12.2f}{ours:8.2f}{ours / max(bare, 1e-9):7.1f}")
 
 
 if __name__ == "__main__":

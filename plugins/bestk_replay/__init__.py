@@ -9,11 +9,11 @@ import click
 from bestk_framework import hookimpl
 from bestk_framework.plugin import BackendSpec
 
+from .analysis import analyze, analyze_command
 from .backend import Replay
-from .command import analyze_command
-from .options import reading_keywords, reading_params
+from .reading import reading_keywords, reading_params
 
-__all__ = ["Replay"]
+__all__ = ["Replay", "analyze"]
 
 
 def _create(file: str, no_resample: bool, **values: Any) -> Replay:
@@ -28,9 +28,9 @@ def bestk_backends() -> list[BackendSpec]:
     return [
         BackendSpec(
             name="replay",
-            help="Ratings from a CSV, TSV or xlsx file, resampled.\n\nThis rehearses a study: the "
-            "result is about the means in FILE. For what its ratings prove about people, use "
-            "`bestk analyze`. A plain file needs no option to be read.",
+            help="Ratings or votes from a CSV, JSON or xlsx file, resampled.\n\nThis rehearses "
+            "a study: the result is about the means in FILE. For what its ratings prove about "
+            "people, use `bestk analyze`. A plain file needs no option to be read.",
             create=_create,
             params=[*reading_params(), once],
         )

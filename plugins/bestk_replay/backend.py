@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
 from typing import Any
 
-from bestk_framework import Result
-from bestk_framework.plugin import ArmSet, Settings
+import attrs
+from numpy.typing import NDArray
 
-from .options import Reading
-from .ratings import ASSUMED_SCALE
-from .reading import read_ratings
+from bestk_framework import InputError, Result
+from bestk_framework.plugin import ArmSet, Settings
+from bestk_kit.tables import Source
+
+from .cases import CaseScores
+from .judge import VoteJudge
+from .observed import ObservedRatings
+from .reading import ASSUMED_SCALE, Reading, read_ratings
 from .simulators import Resampler, Shuffler
 
 _REHEARSAL = (
@@ -23,29 +27,49 @@ _REHEARSAL = (
 )
 
 
+_REPEATERS = (
+    "Some people gave an item several ratings, and this run counts each as a new person's. "
+    "`bestk analyze` counts each person once."
+)
+
+
 class Replay:
-    """A backend of the items in a CSV, TSV or xlsx file, which is read at once.
+    """A backend of the items in a file or a pandas data frame, which is read at once.
 
     With `resample`, a sample is one of the item's ratings picked anew, and the guarantee is about
     the means in the file. Without, each rating is used once, and it is about the people who might
-    have given them.
+    have given them. In a run with `paired` or `by="wins"`, the file is a finite list of cases.
+    With `votes`, the samples are duels.
 
     `options` say how to read the file, as those of `bestk run replay` do: `item`, `value`,
-    `columns`, `rows`, `counts`, `where`, `labels`, `missing`, `header_row`, `min_ratings`, `sheet`
-    and `decimal`. `counts`, `where` and `labels` are mappings.
+    `columns`, `rows`, `counts`, `votes`, `rater`, `case`, `where`, `labels`, `missing`,
+    `header_row`, `min_ratings`, `sheet` and `decimal`. `counts`, `where` and `labels` are mappings.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, resample: bool = True, **options: Any):
+    def __init__(self, path: Source, *, resample: bool = True, **options: Any):
         self._ratings = read_ratings(path, Reading(**options))
         self._resample = resample
         self._simulator = (Resampler if resample else Shuffler)(self._ratings)
+        self._lists: dict[float | None, CaseScores] = {}
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
+        if settings.cases is not None:
+            raise InputError(
+                "The file's own rows are the cases. Give --paired in place of --cases."
+            )
+        if self._ratings.are_votes:
+            arm_set = self._duels(settings)
+        else:
+            arm_set = self._cases(settings) if settings.has_rows else self._samples(settings)
+        notes = [*self._ratings.notes, *arm_set.notes]
+        yield attrs.evolve(arm_set, notes=notes, observed=ObservedRatings(self._ratings))
+
+    def _samples(self, settings: Settings) -> ArmSet:
         ratings = self._ratings
         # The file's range bounds what resampling can draw, but not what other people might say.
         is_assumed = not self._resample and settings.noise is None
-        yield ArmSet(
+        return ArmSet(
             names=ratings.names,
             simulator=self._simulator,
             means=ratings.means if self._resample else None,
@@ -53,18 +77,57 @@ class Replay:
             guarantee="approximate" if is_assumed else "proven",
             noise=ratings.noise(settings.noise),
             fingerprint=self._fingerprint,
-            notes=[*ratings.notes, *[_REHEARSAL] * self._resample],
+            notes=[_REHEARSAL] * self._resample,
             review=partial(self._review, is_assumed),
+            doubts=self._doubts,
+        )
+
+    def _cases(self, settings: Settings) -> ArmSet:
+        if settings.noise:
+            self._ratings.noise(settings.noise)
+        if settings.failure_score not in self._lists:
+            self._lists[settings.failure_score] = CaseScores(self._ratings, settings.failure_score)
+        listed = self._lists[settings.failure_score]
+        return ArmSet(
+            names=self._ratings.names,
+            simulator=listed,
+            cases=listed.cases,
+            means=listed.scores.mean(axis=0),
+            fingerprint=_digest(b"cases", listed.scores),
+            notes=listed.notes,
+        )
+
+    def _duels(self, settings: Settings) -> ArmSet:
+        if settings.paired:
+            raise InputError("Votes are replayed as duels, which have no rows. Leave out --paired.")
+        judge = VoteJudge(self._ratings, settings, resample=self._resample)
+        return ArmSet(
+            names=self._ratings.names,
+            judge=judge,
+            scope="file" if self._resample else "population",
+            unit="votes",
+            fingerprint=_digest(b"votes" if self._resample else b"votes once", judge.tally),
+            doubts=self._doubts,
         )
 
     @cached_property
     def _fingerprint(self) -> str:
-        digest = hashlib.sha256(b"resampled" if self._resample else b"once")
-        for array in (self._ratings.levels, self._ratings.counts, self._ratings.edges):
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+        ratings, kind = self._ratings, b"resampled" if self._resample else b"once"
+        return _digest(kind, ratings.levels, ratings.counts, ratings.edges)
 
     def _review(self, is_assumed: bool, result: Result) -> Iterator[str]:
         yield from self._ratings.warn_of_few(result.selected)
         if is_assumed:
             yield ASSUMED_SCALE
+
+    def _doubts(self, result: Result) -> Iterator[str]:
+        responses = self._ratings.responses
+        if not self._resample and responses and responses.has_repeaters:
+            yield _REPEATERS
+
+
+def _digest(kind: bytes, *arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256(kind)
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -8,7 +8,8 @@ from bestk_framework import InputError
 from bestk_framework.plugin import Floats, Ints
 from bestk_kit.counter_rng import slots_of, uniforms
 
-from .ratings import Ratings
+from .observed import ObservedRatings
+from .reading import Ratings
 
 MOST_SHUFFLED = 50_000_000
 _CELLS_AT_ONCE = 1_000_000
@@ -19,11 +20,7 @@ class _FileSimulator:
         self._ratings = ratings
         #: Where each item's ratings begin, if all of them were laid end to end.
         self._firsts = ratings.sizes.cumsum() - ratings.sizes
-
-    def ratings(self, arm: int) -> tuple[Floats, Ints]:
-        """The arm's distinct ratings, and how often the file has each."""
-        own = slice(*self._ratings.edges[arm : arm + 2])
-        return self._ratings.levels[own], self._ratings.counts[own]
+        self.ratings = ObservedRatings(ratings).ratings
 
 
 class Resampler(_FileSimulator):

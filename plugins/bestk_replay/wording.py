@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import re
+import shlex
 from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    plural = "people" if noun == "person" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def listed(things: Sequence[object], most: int = 6) -> str:
@@ -19,3 +23,16 @@ def listed(things: Sequence[object], most: int = 6) -> str:
 
 def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:59]}…"'
+
+
+def typed(text: str) -> str:
+    """In full, and in quotes under which a shell passes it on unchanged."""
+    return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'
+
+
+def about(number: float) -> str:
+    """Rounded up to two figures, and nothing for 0."""
+    if not number:
+        return ""
+    step = 10 ** max(math.floor(math.log10(number)) - 1, 0)
+    return f"{math.ceil(number / step) * step:,}"

@@ -17,7 +17,7 @@ def brought_up_to_date(record: Record, fingerprint: str | None = None) -> Record
     """A newer record comes back as it is."""
     result, settings = record.result, record.settings
     result = attrs.evolve(result, warnings=[_FAILED_RATERS.sub("", w) for w in result.warnings])
-    is_raters = record.recipe and record.recipe["backend"] == "raters"
+    is_raters = record.recipe and record.recipe.get("backend") == "raters"
     if is_raters and fingerprint and result.unit == "samples":
         (_, question, block_size, _), _ = json.JSONDecoder().raw_decode(fingerprint)
         facts = {"Question": question} if question else {}

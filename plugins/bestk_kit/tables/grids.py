@@ -5,17 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import re
-import zipfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, takewhile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bestk_framework import InputError
 
 from .numbers import is_number
-from .text import check_size, decode, read_bytes
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -29,24 +26,27 @@ Flatten = Callable[[list[list[str]]], list[str]]
 # Small enough that a chunk stays in the processor's cache and seldom wakes the garbage collector.
 _CHUNK_ROWS = 400
 _CHUNK_CHARACTERS = 16_000
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 _WHITESPACE = " "
+#: The detector's time grows with the square of a cell's length, which tells it nothing.
+_LONG_RUN = re.compile(r"""([^,;\t|"'\n]{60})[^,;\t|"'\n]+""")
 
 
 class TextGrid:
     """Delimited text. It is parsed anew on each pass, so that no pass holds all the cells."""
 
-    def __init__(self, path: Path, text: str) -> None:
-        self.name = str(path)
-        self.unit = "line"
+    def __init__(self, name: str, text: str, *, is_records: bool = False) -> None:
+        self.name = name
+        self.is_records = is_records
+        self.unit = "record" if is_records else "line"
         self.notes: list[str] = []
         if text.startswith("```"):
             text = _CODE_FENCE.sub("", text)
         declared = _SEPARATOR_LINE.match(text)
         self._data = text[declared.end() if declared else 0 :].encode()
-        self.delimiter = declared[1] if declared else _detect_delimiter(self._sample())
+        known = "," if is_records else declared and declared[1]
+        self.delimiter = known or _detect_delimiter(self._sample())
 
     def _lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self._data), encoding="utf-8", newline="")
@@ -104,7 +104,7 @@ def _detect_delimiter(lines: list[str]) -> str:
         return ","  # There is nothing to choose, and importing clevercsv takes half a second.
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample, delimiters=",;\t|")
+    dialect = Detector().detect(_LONG_RUN.sub(r"\1", sample), delimiters=",;\t|")
     found = dialect.delimiter if dialect else None
     if (not found or found == "\t") and _is_spaced_table(lines):
         return _WHITESPACE
@@ -123,43 +123,22 @@ def _is_spaced_table(lines: list[str]) -> bool:
     )
 
 
-class SheetGrid:
-    """One sheet of a workbook: the one named, or the first visible one that holds a table."""
+class ListGrid:
+    """Cells that are in memory already."""
 
-    def __init__(self, path: Path, data: bytes, sheet: str | None) -> None:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-        self.unit = "row"
+    def __init__(
+        self,
+        name: str,
+        cells: list[list[str]],
+        *,
+        notes: Sequence[str] = (),
+        is_records: bool = False,
+    ) -> None:
+        self.name, self.notes, self._cells = name, notes, cells
+        #: Whether the first row is known to be the header.
+        self.is_records = is_records
+        self.unit = "record" if is_records else "row"
         self.delimiter = None
-        try:
-            if data.startswith(b"PK"):
-                with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                    check_size(path, sum(part.file_size for part in archive.infolist()))
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            names = [
-                about.name
-                for about in book.sheets_metadata
-                if (sheet is None and about.visible == SheetVisibleEnum.Visible)
-                or (sheet is not None and about.name.casefold() == sheet.strip().casefold())
-            ]
-            if not names:
-                raise InputError(
-                    f'{path} has no sheet "{sheet}". Its sheets are: {", ".join(book.sheet_names)}.'
-                )
-            chosen = max(
-                map(book.get_sheet_by_name, names),
-                key=lambda each: (min(each.height, each.width, 2), each.height > 0),
-            )
-            values = chosen.to_python(skip_empty_area=False)
-        except (CalamineError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{path} is not a workbook that can be read ({error}). "
-                "Save it again as xlsx or CSV, without a password."
-            ) from error
-        self._cells = [[_cell_text(value) for value in row] for row in values]
-        others = ", ".join(f'"{name}"' for name in names if name != chosen.name)
-        self.name = f'{path}, sheet "{chosen.name}"' if others or sheet else str(path)
-        self.notes = [f"Skipped the other sheets: {others}."] if others else []
 
     def chunks(self, start: int, width: int, flatten: Flatten) -> Iterator[list[str]]:
         return _in_chunks(iter(self._cells), start, flatten)
@@ -168,23 +147,16 @@ class SheetGrid:
         return enumerate(self._cells, 1)
 
 
+Grid = TextGrid | ListGrid
+
+
 def _in_chunks(rows: Iterator[list[str]], start: int, flatten: Flatten) -> Iterator[list[str]]:
     deque(islice(rows, start), maxlen=0)
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         yield flatten(chunk)
 
 
-def _cell_text(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return str(value)
-
-
-def open_grid(path: Path, sheet: str | None) -> TextGrid | SheetGrid:
-    """The file's contents decide how it is read, since exports are often misnamed."""
-    data = read_bytes(path)
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        return SheetGrid(path, data, sheet)
-    if sheet is not None:
-        raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
-    return TextGrid(path, decode(path, data))

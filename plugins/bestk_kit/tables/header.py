@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from .numbers import is_missing, is_number
 
 _SEARCHED_ROWS = 30
+_PLAIN_ANSWERS = frozenset({"Response", "Open-Ended Response"})
 _QUALTRICS_COLUMNS = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
 
 
@@ -41,6 +43,26 @@ def count_qualtrics_rows(header: Sequence[str], below: Sequence[list[str]]) -> i
         if any(cell.startswith('{"ImportId"') for cell in row):
             return count
     return int(bool(below) and not _QUALTRICS_COLUMNS.isdisjoint(zip(header, below[0])))  # noqa: B905
+
+
+def has_second_header(rows: Sequence[list[str]]) -> bool:
+    """Whether the first two rows are SurveyMonkey's: questions, and under them their items."""
+    if len(rows) < 3 or not rows[0] or not rows[0][0] or _named(rows[0]) < 2:
+        return False
+    questions, items = rows[:2]
+    if [cell.replace(" ", "") for cell in questions[:2]] == ["RespondentID", "CollectorID"]:
+        return not any(items[:2])
+    marks = [q for q, item in zip(questions, items, strict=False) if item in _PLAIN_ANSWERS]
+    return bool(marks) and all(marks) and _PLAIN_ANSWERS.isdisjoint(rows[2])
+
+
+def join_headers(questions: Sequence[str], items: Sequence[str]) -> tuple[str, ...]:
+    """`Question - item`, where a question stands only above the first of its items."""
+    names, question = [], ""
+    for above, item in zip_longest(questions, items, fillvalue=""):
+        question = above or (question if item else "")
+        names.append(question if item in ("", "Response") else f"{question} - {item}")
+    return tuple(names)
 
 
 def _named(row: list[str]) -> int:

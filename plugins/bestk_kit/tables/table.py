@@ -1,9 +1,8 @@
-"""A header and rows of text, from CSV, TSV or a workbook."""
+"""A header and rows of text, from CSV, TSV, JSON, a workbook or a data frame."""
 
 from __future__ import annotations
 
 import csv
-import os
 import re
 import unicodedata
 from collections import deque
@@ -11,12 +10,12 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
 from operator import iadd
-from pathlib import Path
 
 from bestk_framework import InputError
 
-from .grids import Row, SheetGrid, TextGrid, open_grid
-from .header import count_qualtrics_rows, find_header
+from .formats import Source, open_grid
+from .grids import Grid, Row
+from .header import count_qualtrics_rows, find_header, has_second_header, join_headers
 from .numbers import is_missing, is_number
 
 _HEAD_ROWS = 200
@@ -46,9 +45,7 @@ class Table:
     `notes` says, in sentences, what was skipped.
     """
 
-    def __init__(
-        self, grid: TextGrid | SheetGrid, header_row: int | None, column: str | None = None
-    ) -> None:
+    def __init__(self, grid: Grid, header_row: int | None, column: str | None = None) -> None:
         self._grid = grid
         self.name = grid.name
         self.delimiter = grid.delimiter
@@ -58,7 +55,17 @@ class Table:
         if not any(map(any, rows)):
             raise InputError(f"{self.name} is empty. Save or export it again.")
 
-        if header_row is None:
+        #: Whether the header had to be found, so that it may be another row.
+        self.has_free_form = not grid.is_records
+        #: Whether a row of items stands under a row of questions, as in SurveyMonkey's exports.
+        self.has_two_headers = False
+        if grid.is_records:
+            if header_row not in (None, 1):
+                raise InputError(f"{self.name} names its own columns. Leave out --header-row.")
+            header_row = 1
+        elif header_row is None and has_second_header(rows):
+            header_row = 1
+        elif header_row is None:
             naming = (i for i, row in enumerate(rows) if column and column in map(fold, row))
             header_row = next(naming, find_header(rows)) + 1
         self.header_row = header_row
@@ -74,11 +81,18 @@ class Table:
             if extra := count_qualtrics_rows(self.header, rows[self._start :]):
                 self._start += extra
                 self.notes.append("Skipped the extra header rows of a Qualtrics export.")
+            elif self.has_free_form and has_second_header(rows[self._start - 1 :]):
+                self.header = join_headers(self.header, rows[self._start])
+                self.has_two_headers = True
+                self._start += 1
+                self.notes.append("Joined the two header rows of a SurveyMonkey export.")
         else:
             raise InputError(
                 f"{self.name} has nothing in row {header_row}. Give --header-row the number of "
                 "the row that names the columns, or 0 if there is none."
             )
+        #: The row below the header, counting from 1.
+        self.first_row = self._start + 1
         last = [row[len(self.header) - 1] for row in rows[self._start :] if self._spans(row)]
         self._ends_in_numbers = sum(map(is_number, last)) > len(last) / 2
         if next(iter(self), None) is None:
@@ -86,7 +100,7 @@ class Table:
 
     def place(self, line: int) -> str:
         """How a message names a row: `ratings.csv, line 14`."""
-        return f"{self.name}, {self._grid.unit} {line}"
+        return f"{self.name}, {self._grid.unit} {line - self._grid.is_records}"
 
     def find(self, name: str) -> int | None:
         """The index of the column of this name, whatever its spacing and letter case."""
@@ -96,7 +110,7 @@ class Table:
         if len(found) > 1:
             raise InputError(
                 f'{self.name}: columns {found[0] + 1} and {found[1] + 1} are both named "{name}". '
-                "Rename one of them."
+                "Give the number of the one that you mean."
             )
         return found[0] if found else None
 
@@ -153,16 +167,16 @@ class Table:
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: Source,
     header_row: int | None = None,
     *,
     sheet: str | None = None,
     column: str | None = None,
 ) -> Table:
-    """Open a CSV, TSV or xlsx file.
+    """Open a CSV, TSV, JSON or xlsx file, or a pandas data frame.
 
     `header_row` counts from 1, and 0 means that there is no header. By default it is found below
     any title, or is the first row with a `column` of this lower-case name. `sheet` names a
     workbook's sheet.
     """
-    return Table(open_grid(Path(path), sheet), header_row, column)
+    return Table(open_grid(path, sheet), header_row, column)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import os
 from pathlib import Path
 
 from bestk_framework import InputError
+from bestk_framework.plugin import decode
 
 MAX_BYTES = 500_000_000
 
@@ -29,21 +29,6 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     check_size(path, len(data))
     return data
-
-
-def decode(path: Path, data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    # Tables look messy beside prose, so the library's measure of mess may not rule one out, and
-    # may not rank Windows-1252 above bytes that are valid UTF-8.
-    matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf)
-    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
-    if match is None:
-        raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
-        )
-    return str(match)
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -1,7 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from bestk_replay.options import Reading
-from bestk_replay.reading import read_ratings
+from bestk_replay.reading import Reading, read_ratings
 
 
 @pytest.fixture
@@ -29,3 +30,9 @@ def values(read):
         return {name: every[owners == i].tolist() for i, name in enumerate(ratings.names)}
 
     return values_of
+
+
+@pytest.fixture(scope="session")
+def files():
+    """Small made-up files, each in the form of some tool's export."""
+    return Path(__file__).parent / "files"

@@ -6,9 +6,9 @@ import pytest
 
 from bestk_framework import Bounded, SubGaussian
 from bestk_framework.plugin import Settings
-from bestk_replay import evidence
-from bestk_replay.analysis import analyze
-from bestk_replay.ratings import Ratings
+from bestk_replay.analysis import intervals as evidence
+from bestk_replay.analysis.verdicts import analyze_ratings as analyze
+from bestk_replay.reading import Ratings
 
 SURVEY = (
     "item,one,two,three,four,five\n"

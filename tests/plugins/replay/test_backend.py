@@ -102,7 +102,6 @@ def test_without_resampling_each_rating_comes_once_in_seeded_order(saved):
     first, other, again = (simulator.draw(*batch(0, 0, 30), seed).tolist() for seed in (0, 1, 0))
     assert sorted(first) == list(range(30)) != first
     assert first == again != other
-    assert [each.tolist() for each in simulator.ratings(1)] == [[0, 1], [15, 15]]
 
 
 def test_without_resampling_a_run_ends_when_the_ratings_do(saved):

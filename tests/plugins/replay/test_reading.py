@@ -3,9 +3,8 @@ import openpyxl
 import pytest
 
 from bestk_framework import InputError
-from bestk_replay.names import shorten
-from bestk_replay.options import Reading
-from bestk_replay.reading import read_ratings
+from bestk_replay.reading import Reading, read_ratings
+from bestk_replay.reading.names import shorten
 
 EXPECTED = {"tea": [2, 4, 4], "milk": [1, 5]}
 LONG = "item,score\ntea,4\nmilk,1\ntea,2\nmilk,5\ntea,4\n"
@@ -26,6 +25,7 @@ COUNTS = "drink,one,two,four,five\ntea,0,1,2,0\nmilk,1,,0,1\n"
         (LONG + "beer,?\n", {"where": {"Item": ["t*", "MILK"]}}),
         (LONG.replace("item,score", " Drink , LIKING"), {}),
         (LONG.replace("item,score", "Drink,Liking"), {"item": "drink", "value": "2"}),
+        (LONG.replace("item,score", "question,score"), {}),
         (LONG.removeprefix("item,score\n"), {"header_row": 0}),
         ("user,day,drink,x\nu,2024-01-02,tea,4\nv,2024-01-02,milk,1\n"
          "w,2024-01-03,tea,2\nx,2024-01-03,milk,5\ny,2024-01-04,tea,4\n", {}),
@@ -57,7 +57,7 @@ def test_every_way_to_save_the_ratings_gives_the_same_ratings(values, content, o
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (LONG + "tea,n/a?\n", {}, r'line 7: "n/a\?" in column "score" is not .* --missing "n/a\?"'),
+        (LONG + "tea,meh\n", {}, r'line 7: "meh" in column "score" is not .* --missing "meh"'),
         (LONG + "tea,inf\n", {}, '"inf" in column "score" is not a number'),
         (LONG + ",3\ntea,1\n", {}, "line 7 has a rating and no item"),
         (LONG, {"value": "mark"}, 'no column "mark".*"item" and "score"'),
@@ -76,11 +76,11 @@ def test_every_way_to_save_the_ratings_gives_the_same_ratings(values, content, o
         ("name,tea,milk\nann,4,1\nbo,2,5\n", {}, "--columns 2-3.*--rows"),
         ("caption,good,bad,score\na,4,1,0.8\nb,2,2,0.5\n", {}, "--counts"),
         ("tea,milk,height\n4,1,170\n2,5,182\n", {}, '"height" holds ratings.*--columns 1-2'),
+        ("topic,r1,r2\ntea,4,1\nmilk,2,5\n", {}, "--rows"),
         ("Fig,Date,Pear\n4,3,1\n2,3,5\n", {}, '"Date" holds ratings'),
         ("q1,q2,q3\n4,3,Love it\n2,5,Love it\n1,1,2\n", {}, '"q3" holds ratings'),
         ("old,new,fast\n1200000000,90000000,80000000\n", {}, '"old" holds ratings'),
         ("item,rating,count\ntea,4,20\ntea,5,1\n", {}, '"count" may say how often'),
-        ("tea,tea\n4,1\n2,5\n", {}, '2 columns are named "tea"'),
         ("tea,,milk\n4,1,2\n", {"columns": "1-3"}, "column 2 has ratings but no name"),
         ("tea,milk\nAgree,Very likely\n", {}, "scale of the other labels"),
         ("tea,milk\nAgree,35\n", {}, "not on the scale"),

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, pairwise
 
 import attrs
@@ -13,29 +14,34 @@ import attrs
 from bestk_framework import InputError
 from bestk_kit.tables import NumberReader, Table, fold, is_number
 
+from ..wording import listed, quoted
+from . import labels
 from .cells import Cells
-from .wording import listed, quoted
+from .exports import Tool, words_of
 
 _SAMPLED_CELLS = 20_000
 
 _ITEM = re.compile(
     r"(item|arm|option|product|system|model|candidate|variant|alternative|stimulus|condition"
-    r"|treatment|caption|title|movie|film|design|idea|prompt)s?( ?(id|name|no|number|code))?"
+    r"|treatment|caption|title|movie|film|design|idea|prompt)s?"
+    r"( ?(id|name|no|number|code))?"
 )
 _VALUE = re.compile(r"(rating|score|value|reward|grade|vote|star|point)s?")
-_ABOUT_RATERS = (
-    r"respondent|response|rater|user|participant|subject|worker|annotator|judge|reviewer|person"
-    r"|customer|panell?ist|taster|voter|student|session|submission|record|row|trial|run"
+PEOPLE = (
+    r"respondent|rater|user|participant|subject|subj|worker|annotator|judge|reviewer|person"
+    r"|customer|panell?ist|taster|voter|student|listener|assessor|evaluator|observer|viewer"
+    r"|consumer|turker|labell?er|coder|grader|tester|expert|contributor"
+)
+CASES = (
+    r"case|question|seg|segment|sentence|utterance|example|instance|problem|task|query|topic"
+    r"|split|fold|seed|content"
 )
 _BOOKKEEPING = re.compile(
-    rf"({_ABOUT_RATERS})( ?(id|name|no|number))?|(.+ )?(id|uuid|pid|timestamp|e ?mail( address)?)"
+    rf"({PEOPLE}|{CASES}|response|session|submission|record|row|trial|run)"
+    r"( ?(id|name|no|number|code|idx|index))?|(.+ )?(id|uuid|pid|timestamp|e ?mail( address)?)"
     r"|(.+ )?date( time)?|((start|end|completion|submit) )?time|(created|updated|submitted)( at)?"
     r"|id .+|index|no|nr|n|unnamed \d+|year|age|gender|sex|zip( code)?|ip address"
     r"|total|sum|mean|average|avg|count|comments?|notes?|remarks?|"
-)
-_QUALTRICS = re.compile(
-    r"status|response type|progress|duration in seconds|finished|recipient .+|location .+"
-    r"|external (data )?reference|distribution channel|user language|q recaptcha score"
 )
 _TIMESTAMP = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?.{0,9}")
 
@@ -48,16 +54,15 @@ class Column:
     texts: list[str]
     #: The share of them that are numbers or known labels.
     rating_share: float
-    in_qualtrics: bool
+    #: Whether the tool that exported the file adds it, or an option gives it another use.
+    is_housekeeping: bool
 
     def __str__(self) -> str:
         return quoted(self.name) if self.name else f"column {self.index + 1}"
 
     @cached_property
     def words(self) -> str:
-        """`RespondentID` and `respondent_id` are both `respondent id`."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self.name)
-        return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+        return words_of(self.name)
 
     @cached_property
     def numbers(self) -> list[float]:
@@ -76,20 +81,30 @@ class Column:
 
     @property
     def names_items(self) -> bool:
-        return bool(_ITEM.fullmatch(self.words))
+        return not self.is_housekeeping and bool(_ITEM.fullmatch(self._own_words))
 
     @property
     def names_values(self) -> bool:
-        return bool(_VALUE.fullmatch(self.words))
+        return not self.is_housekeeping and bool(_VALUE.fullmatch(self._own_words))
+
+    @property
+    def names_cases(self) -> bool:
+        return not self.is_housekeeping and bool(re.fullmatch(f"({CASES})( ?name)?", self.words))
+
+    @property
+    def _own_words(self) -> str:
+        """Without the part before a point, as in MTurk's `Input.item` or a nested JSON key."""
+        return words_of(re.sub(r"^([A-Za-z_]+\.)+(?=[A-Za-z])", "", self.name))
+
+    @property
+    def is_tick_box(self) -> bool:
+        """SurveyMonkey gives each choice a column, which holds that choice or nothing."""
+        return len(set(self.texts)) == 1 and self.name.endswith(f" - {self.texts[0]}")
 
     @property
     def variety(self) -> float:
         """The share of the cells that are distinct."""
         return len(set(self.texts)) / max(len(self.texts), 1)
-
-    @property
-    def is_from_qualtrics(self) -> bool:
-        return self.in_qualtrics and bool(_QUALTRICS.fullmatch(self.words))
 
     @cached_property
     def is_bookkeeping(self) -> bool:
@@ -98,11 +113,11 @@ class Column:
             return False
         if (self.words or not self.name or self.name == "#") and _BOOKKEEPING.fullmatch(self.words):
             return True
-        return self.is_from_qualtrics or self._counts_up() or self._holds_stamps()
+        return self.is_housekeeping or self._counts_up() or self._holds_stamps()
 
     def could_be_among(self, items: list[Column]) -> bool:
         """Whether it holds what these hold, whatever its name: a fruit may be called "Date"."""
-        if not self.holds_ratings or self.is_from_qualtrics or not items:
+        if not self.holds_ratings or self.is_housekeeping or not items:
             return False
         theirs = [number for column in items for number in column.numbers]
         if not theirs or not self.numbers:
@@ -125,19 +140,32 @@ class Column:
         return all(_TIMESTAMP.fullmatch(text) and not is_number(text) for text in self.texts)
 
 
-def describe_columns(table: Table, cells: Cells) -> list[Column]:
+def describe_columns(
+    table: Table, cells: Cells, tool: Tool | None, taken: Collection[int]
+) -> list[Column]:
+    """`taken` are the columns that the options name as raters or cases."""
     depth = min(max(_SAMPLED_CELLS // len(table.header), 20), 1000)
     rows = [row for _, row in islice(table, depth)]
-    in_qualtrics = not {"startdate", "start date"}.isdisjoint(map(fold, table.header))
+    is_blank, is_label = cache(cells.means_nothing), cache(cells.is_label)
+    samples = [[text for text in each if not is_blank(text)] for each in zip(*rows, strict=True)]
+    homes = Counter(text for texts in samples for text in set(texts))
     columns = []
-    for index, name in enumerate(table.header):
-        sampled = [row[index] for row in rows]
-        filled = {text for text in set(sampled) if not cells.means_nothing(text)}
-        ratings = {text for text in filled if is_number(text) or cells.is_label(text)}
-        texts = [text for text in sampled if text in filled]
+    for index, (name, texts) in enumerate(zip(table.header, samples, strict=True)):
+        distinct = set(texts)
+        ratings = {text for text in distinct if is_number(text) or is_label(text)}
+        if all(homes[text] == 1 and _may_be_a_name(text) for text in distinct):
+            ratings.clear()
         share = sum(text in ratings for text in texts) / max(len(texts), 1)
-        columns.append(Column(index, name, texts, share, in_qualtrics))
+        is_added = tool is not None and bool(re.fullmatch(tool.housekeeping, words_of(name)))
+        column = Column(index, name, texts, share, is_added or index in taken)
+        is_choice = table.has_two_headers and column.is_tick_box
+        columns.append(attrs.evolve(column, is_housekeeping=True) if is_choice else column)
     return columns
+
+
+def _may_be_a_name(text: str) -> bool:
+    """`1. Tea` has the form of `1. Poor`."""
+    return labels.split_number(text) is not None and not labels.sounds_like_a_rating(text)
 
 
 def matches(text: str, glob: str) -> bool:

@@ -17,7 +17,7 @@ import numpy as np
 from bestk_framework import Bounded, SubGaussian
 from bestk_framework.plugin import Floats
 
-from .ratings import Ratings
+from ..reading import Ratings
 
 #: The share of its wealth that each bet risks on one rating. Bold bets suit few ratings.
 _RISKS = np.array([0.95, 0.75, *(2.0 ** -np.arange(1, 15))])

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import attrs
 
 from bestk_framework import InputError
 from bestk_kit.tables import NumberReader, Table, is_number
 
+from ..wording import counted, listed
 from .cells import Cells
-from .columns import Column, choose_columns, describe_columns, find_column
+from .columns import PEOPLE, Column, choose_columns, find_column
+from .exports import Tool
+from .groups import GroupColumns, find_groups
 from .options import Reading
-from .wording import counted, listed
+from .questions import Battery, as_option, find_batteries, on_one_scale
 
 _WEIGHT = re.compile(r"counts?|n|freq(uency)?|weight")
 
@@ -33,11 +36,16 @@ class Layout:
     sources: Sequence[Column]
     #: The column that names each row's item.
     key: Column | None = None
+    groups: GroupColumns = attrs.Factory(GroupColumns)
     notes: Sequence[str] = ()
 
 
-def choose_layout(table: Table, reading: Reading, cells: Cells) -> Layout:
-    columns = describe_columns(table, cells)
+def choose_layout(
+    table: Table, reading: Reading, columns: list[Column], cells: Cells, tool: Tool | None
+) -> Layout:
+    if tool and tool.item and not (reading.counts or reading.rows or reading.columns):
+        item_name, value_name = reading.item or tool.item, reading.value or tool.value
+        reading = attrs.evolve(reading, item=item_name, value=value_name)
     item = None if reading.item is None else columns[find_column(table, reading.item, "--item")]
     if reading.counts:
         levels = [columns[find_column(table, name, "--counts")] for name in reading.counts]
@@ -53,19 +61,27 @@ def choose_layout(table: Table, reading: Reading, cells: Cells) -> Layout:
         value = columns[find_column(table, reading.value, "--value")]
         layout = Layout(Shape.LONG, [value], item or _item_column(table, columns, value))
     else:
-        layout = _guess(table, columns, item)
+        layout = _guess(table, columns, item, is_survey=bool(tool and tool.is_survey))
 
     if len({*layout.sources, layout.key}) <= len(layout.sources):
         raise InputError(f"The options give one column of {table.name} two uses. Check them.")
-    if reading.header_row is None and not reading.counts:
+    if layout.shape in (Shape.LONG, Shape.WIDE):
+        groups = find_groups(table, reading, columns, [*layout.sources, layout.key])
+        layout = attrs.evolve(layout, groups=groups)
+    if reading.header_row is None and not reading.counts and table.has_free_form:
         _check_header(table, columns, layout, cells)
     return attrs.evolve(layout, notes=_remarks(columns, layout))
 
 
-def _guess(table: Table, columns: list[Column], item: Column | None) -> Layout:
+def _guess(table: Table, columns: list[Column], item: Column | None, *, is_survey: bool) -> Layout:
     free = [c for c in columns if not c.is_bookkeeping and not c.names_items and c is not item]
     numeric = [c for c in free if c.holds_ratings]
     values = [c for c in free if c.names_values] or numeric
+    if item is None and len(numeric) > 1:
+        batteries = find_batteries(numeric)
+        has_names = any(c.names_items or c.names_values for c in columns)
+        if is_survey or (batteries[0].is_question and not has_names):
+            return _survey_layout(table, columns, numeric, batteries)
     if len(values) == 1:
         if weights := [c for c in columns if _WEIGHT.fullmatch(c.words) and c.holds_ratings]:
             raise InputError(
@@ -80,13 +96,15 @@ def _guess(table: Table, columns: list[Column], item: Column | None) -> Layout:
     elif item:
         raise InputError(
             f"{table.name}: it is not clear which column holds the ratings. "
-            f"Name it with --value; the columns are {listed(columns, 12)}."
+            f"Name it with --value; it may be {listed(numeric or columns, 12)}."
         )
 
     keys = [c for c in columns if c.names_items]
     keys += [c for c in free if c.holds_text and (c.index == 0 or c.variety < 0.8)]
     stems = {re.sub(r"\d+$", "#", c.words.replace(" ", "")) for c in numeric}
-    is_numbered = len(numeric) > 1 and len(stems) == 1 and stems.pop().endswith("#")
+    is_numbered = len(numeric) > 1 and len(stems) == 1 and min(stems).endswith("#")
+    if is_numbered and re.fullmatch(f"(r|rating|score|run|{PEOPLE})#", min(stems)):
+        keys += [c for c in columns if c.names_cases]
     if is_numbered and len(keys) == 1 and keys[0].names_items and keys[0].variety == 1:
         return Layout(Shape.ROWS, _rating_columns(table, columns, keys[0]), keys[0])
     if len(numeric) < 2 or (keys and not is_numbered) or any(c.index == 0 for c in keys):
@@ -96,16 +114,43 @@ def _guess(table: Table, columns: list[Column], item: Column | None) -> Layout:
     return Layout(Shape.WIDE, _rating_columns(table, columns, None))
 
 
+def _survey_layout(
+    table: Table, columns: list[Column], numeric: list[Column], batteries: list[Battery]
+) -> Layout:
+    """Each row is a person, and the items are the columns of one question."""
+    chosen = batteries[0].columns
+    if len(chosen) < len(numeric):
+        others = [column for column in numeric if column not in chosen]
+        raise InputError(
+            f"{table.name}: its columns seem to ask different questions, such as {chosen[0]} and "
+            f"{others[0]}. Name the items' columns: give {_choices(numeric)}."
+        )
+    # A column of the same question may be empty so far, or hold labels that are not known.
+    rest = [c for c in columns if not c.is_housekeeping and (c in chosen or c.name)]
+    whole = (b.columns for b in find_batteries(rest) if b.is_question and chosen[0] in b.columns)
+    asked: Sequence[Column] = next(whole, ())
+    return Layout(Shape.WIDE, asked or _rating_columns(table, columns, None))
+
+
+def _choices(candidates: Sequence[Column]) -> str:
+    """The `--columns` for each set of like columns, the likeliest first."""
+    sets = [battery.columns for battery in find_batteries(candidates)[:4]]
+    choices = [f"{as_option(columns)} for {listed(columns, 2)}" for columns in sets]
+    if len(sets[0]) < len(candidates):
+        choices.append(f"{as_option(candidates)} if all {len(candidates):,} are items")
+    return ", or ".join(choices)
+
+
 def _unclear_shape(table: Table, numeric: list[Column], keys: list[Column]) -> InputError:
     if not numeric:
         return InputError(
-            f"{table.name}: no column seems to hold ratings. Name them with --item COL --value COL "
-            "or with --columns. If they are words, add --label TEXT=NUMBER for each."
+            f"{table.name}: no column seems to hold ratings; it has {listed(table.header, 12)}. "
+            "Name them with --item COL --value COL or with --columns."
         )
     text = f", and {keys[0]} may name items" if keys else ""
     return InputError(
         f"{table.name}: the shape is not clear, since ratings may be in {listed(numeric, 3)}"
-        f"{text}. If each column is an item, give {_as_option(numeric)}. If each row is an item, "
+        f"{text}. If each column is an item, give {_choices(numeric)}. If each row is an item, "
         "give --rows or --counts. If each row is a rating, give --item COL --value COL."
     )
 
@@ -114,13 +159,15 @@ def _item_column(table: Table, columns: list[Column], value: Column) -> Column:
     others = [c for c in columns if c is not value and not c.is_bookkeeping]
     found = (
         [c for c in others if c.words == "item"]
+        or [c for c in others if c.names_items and not re.fullmatch("prompt ?id", c.words)]
         or [c for c in others if c.names_items]
         or [c for c in others if c.holds_text]
+        or [c for c in columns if c.names_cases and c is not value]
     )
     if len(found) != 1:
         raise InputError(
             f"{table.name}: it is not clear which column names the items that {value} rates. Name "
-            f"it with --item; the columns are {listed(columns, 12)}. If each column is an item, "
+            f"it with --item; it may be {listed(found or columns, 12)}. If each column is an item, "
             "name them with --columns."
         )
     return found[0]
@@ -149,10 +196,10 @@ def _rating_columns(table: Table, columns: list[Column], key: Column | None) -> 
         else:
             is_doubtful = len(found) < 200 and _is_off_scale(column, levels)
         if is_doubtful:
-            rest = [c for c in found if c is not column]
+            rest = on_one_scale([c for c in found if c is not column]) or [column]
             raise InputError(
                 f"{table.name}: it is not clear whether {column} holds ratings. Say which columns "
-                f"do: {_as_option(rest)} leaves it out."
+                f"do: give {_choices(rest)}."
             )
     return found
 
@@ -164,16 +211,6 @@ def _is_off_scale(column: Column, levels: dict[Column, set[float]]) -> bool:
         return False
     far = 2 * max(others) - min(others)
     return 2 * sum(number > far for number in column.numbers) > len(column.numbers)
-
-
-def _as_option(columns: list[Column]) -> str:
-    spans: list[list[int]] = []
-    for number in (column.index + 1 for column in columns):
-        if spans and spans[-1][-1] == number - 1:
-            spans[-1][1:] = [number]
-        else:
-            spans.append([number])
-    return "--columns " + ",".join("-".join(map(str, span)) for span in spans)
 
 
 def _check_header(table: Table, columns: list[Column], layout: Layout, cells: Cells) -> None:
@@ -198,11 +235,13 @@ def _check_header(table: Table, columns: list[Column], layout: Layout, cells: Ce
     )
 
 
+def note_skipped(columns: list[Column], used: Collection[Column | None]) -> list[str]:
+    skipped = [c for c in columns if c not in used and (c.name or c.texts)]
+    return [f"Skipped {counted(len(skipped), 'column')}: {listed(skipped, 4)}."] * bool(skipped)
+
+
 def _remarks(columns: list[Column], layout: Layout) -> list[str]:
-    used = [*layout.sources, *filter(None, [layout.key])]
-    notes = []
-    if skipped := [c for c in columns if c not in used and (c.name or c.texts)]:
-        notes.append(f"Skipped {counted(len(skipped), 'column')}: {listed(skipped, 4)}.")
+    notes = note_skipped(columns, {*layout.sources, layout.key, *layout.groups.columns})
     is_item = layout.shape in (Shape.WIDE, Shape.ROWS)
     if is_item and (odd := [c for c in layout.sources if c.is_bookkeeping and c.name]):
         notes.append(f"Read as ratings, though like an ID or a timestamp: {listed(odd)}.")

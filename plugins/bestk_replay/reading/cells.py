@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -11,12 +13,21 @@ import numpy as np
 from bestk_framework.plugin import Floats
 from bestk_kit.tables import NumberReader, Table, fold, is_missing, is_number, tidy
 
+from ..wording import listed, typed
 from . import labels
 from .lookup import look_up
 from .options import DECIMAL_MARKS, Reading
 
 #: With more distinct texts than this, the ratings are measurements and a look-up does not pay.
 _REMEMBERED = 2_000
+#: More unknown texts than this are prose, and not a scale's labels.
+_MOST_LABELS = 40
+#: A hint gives a longer text by its beginning and a `*`.
+_LONGEST_HINT = 300
+#: Where labels outnumber the numbers by this much, a number is more likely a slip than a rating.
+_STRAY = 5
+#: The sign tells a cell that says there is no rating from an empty one, at no cost in time.
+_DECLINED = math.copysign(math.nan, -1)
 _ONE_GROUP = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -26,6 +37,16 @@ class BadCell(Exception):
     def __init__(self, text: str, fault: str) -> None:
         self.text = tidy(text)
         self.fault = fault
+
+
+def missing_hint(texts: Iterable[str]) -> str:
+    cut = (text if len(text) <= _LONGEST_HINT else f"{text[:40]}*" for text in texts)
+    return " ".join(f"--missing {typed(text)}" for text in cut)
+
+
+def label_hint(texts: Iterable[str]) -> str:
+    short = [text for text in texts if len(text) <= _LONGEST_HINT] or ["TEXT"]
+    return " ".join(f"--label {typed(f'{text}=NUMBER')}" for text in short)
 
 
 class Cells:
@@ -39,10 +60,15 @@ class Cells:
         self._has_true_points = table.delimiter is None and reading.decimal == "comma"
         self._given = {fold(text): value for text, value in reading.labels.items()}
         self._missing = {fold(text) for text in reading.missing}
+        self._missing_starts = tuple(
+            text[:-1] for text in self._missing if re.fullmatch(r".+\*", text)
+        )
         self._missing_numbers = [NumberReader().read(text) for text in reading.missing]
         self._has_codes = any(map(is_number, self._given))
         self._scale: dict[str, float] = {}
         self._labels: dict[str, str] = {}
+        self._unknown: dict[str, str] = {}
+        self._numbered: dict[str, float] = {}
         self._plain: dict[float, str] = {}
         self._known: dict[str, float] = {}
         self._is_stale = False
@@ -57,13 +83,17 @@ class Cells:
         return was_stale
 
     def means_nothing(self, text: str) -> bool:
-        label = labels.standard_form(text)
-        if fold(text) in self._given:
+        folded = fold(text)
+        if folded in self._given:
             return False
-        return fold(text) in self._missing or is_missing(text) or labels.is_no_answer(label)
+        is_declared = folded in self._missing or folded.startswith(self._missing_starts)
+        return (
+            is_declared or is_missing(text) or (not is_number(text) and labels.is_no_answer(text))
+        )
 
     def is_label(self, text: str) -> bool:
-        return fold(text) in self._given or labels.standard_form(text) in labels.KNOWN
+        is_known = fold(text) in self._given or labels.standard_form(text) in labels.KNOWN
+        return is_known or labels.split_number(text) is not None
 
     def read_all(self, texts: list[str]) -> Floats:
         if len(self._known) < _REMEMBERED:
@@ -83,11 +113,11 @@ class Cells:
             try:
                 values = np.array(texts, dtype=float)
             except ValueError:
-                gaps = dict.fromkeys(self.blanks, "nan")
+                gaps = {text: "-nan" if text else "nan" for text in self.blanks}
                 values = np.array(list(map(gaps.get, texts, texts)), dtype=float)
             if len(values) == size and not np.isinf(values).any():
                 for code in self._missing_numbers:
-                    values[values == code] = math.nan
+                    values[values == code] = _DECLINED
                 return values
         return None
 
@@ -108,54 +138,97 @@ class Cells:
                     self._plain.setdefault(value, text)
                 return value
         self.blanks[tidy(text)] = None
-        return math.nan
+        return _DECLINED if tidy(text) else math.nan
 
     def _read_label(self, text: str) -> float:
+        if numbered := labels.split_number(text):
+            return self._numbered.setdefault(tidy(text), numbered[0])
         label = labels.standard_form(text)
         if label not in self._scale:
             scale = labels.scale_with({*self._labels, label})
             if scale is None:
-                shown = tidy(text)[:60]
-                mixed = " or on the scale of the other labels" if self._labels else ""
-                raise BadCell(
-                    text,
-                    f'is not a number{mixed}. If it means no rating, add --missing "{shown}". '
-                    f'If it is a rating, add --label "{shown}=NUMBER".',
-                )
+                self._unknown.setdefault(fold(text), tidy(text))
+                if len(self._unknown) > _MOST_LABELS:
+                    raise self._unknown_labels()
+                return math.nan
             if any(scale[each] != self._scale[each] for each in self._labels):
                 self._is_stale = True
             self._scale = scale
         self._labels.setdefault(label, tidy(text))
         return self._scale[label]
 
-    def check(self) -> None:
+    def _unknown_labels(self) -> BadCell:
+        first, *others = texts = list(self._unknown.values())
+        fault = "is not a number" + " or on the scale of the other labels" * bool(self._labels)
+        if len(texts) > _MOST_LABELS:
+            fault += (
+                f", and neither are {_MOST_LABELS} or more others, such as {listed(others[:3])}"
+            )
+            return BadCell(first, f"{fault}. Name the ratings with --columns or --value.")
+        if others:
+            fault += (
+                f". Nor {'are' if others[1:] else 'is'} {listed(others, _MOST_LABELS)}. For each "
+                f"that means no rating, add {missing_hint(texts)}. For each that is a rating"
+            )
+        else:
+            fault += f". If it means no rating, add {missing_hint(texts)}. If it is a rating"
+        known = f" The other labels count as {', '.join(self.legend())}." * bool(self._labels)
+        return BadCell(first, f"{fault}, add {label_hint(texts)}.{known}")
+
+    def check(self, count_texts: Callable[[], Counter[str]]) -> None:
         """Refuse what could be read in two ways, now that the whole file has been seen."""
+        if self._unknown:
+            raise self._unknown_labels()
         if doubtful := self._numbers.doubtful():
             raise BadCell(
                 doubtful,
                 "may be a fraction or thousands. Say which mark the file uses for decimals, "
                 "with --decimal point or --decimal comma.",
             )
-        if not self._labels:
-            return
-        label = next(iter(self._labels.values()))
-        for text, value in self._given.items():
-            usual = self._scale.get(labels.standard_form(text), value)
-            if usual != value or not min(self._scale.values()) <= value <= max(
-                self._scale.values()
-            ):
+        if self._labels:
+            self._check_scale()
+        if self._plain and (self._labels or self._given) and not self._has_codes:
+            self._check_strays(count_texts())
+
+    def _check_scale(self) -> None:
+        """Every other rating must fit the usual scale that the known labels were read on."""
+        texts, points = list(self._labels.values()), self._scale.values()
+        for text, value in (self._given | self._numbered).items():
+            words = numbered[1] if (numbered := labels.split_number(text)) else text
+            usual = self._scale.get(labels.standard_form(words), value)
+            if usual != value or not min(points) <= value <= max(points):
                 raise BadCell(
-                    label,
-                    f'has no --label, and "{text}={value:g}" does not fit its usual scale. '
-                    f'Add --label "{label}=NUMBER", and one for each other label.',
+                    texts[0],
+                    f'has no --label, and "{text}" as {value:g} does not fit its usual scale. '
+                    f"Add {label_hint(texts)}.",
                 )
         for value, text in self._plain.items():
-            if value not in self._scale.values():
+            if value not in points:
                 raise BadCell(
                     text,
-                    f'is not on the scale of "{label}" and the other labels. Choose the ratings '
-                    "with --columns, or give each label its number with --label TEXT=NUMBER.",
+                    f'is not on the scale of "{texts[0]}" and the other labels. If it means no '
+                    f"rating, add {missing_hint([text])}. Otherwise choose the ratings with "
+                    f"--columns, or give the labels their numbers: {label_hint(texts)}.",
                 )
+
+    def _check_strays(self, counts: Counter[str]) -> None:
+        """A scale may have words at its ends only, so numbers between those are no strays."""
+        worth = {*self._given.values(), *(self._scale[label] for label in self._labels)}
+        numbers = sum(n for text, n in counts.items() if is_number(text))
+        if _STRAY * numbers >= sum(n for text, n in counts.items() if self.is_label(text)):
+            return
+        is_between = {value: min(worth) < value < max(worth) for value in self._plain}
+        strays = [
+            tidy(text)
+            for value, text in self._plain.items()
+            if self._labels or value in worth or not is_between[value]
+        ]
+        if strays:
+            raise BadCell(
+                strays[0],
+                f"is a number among labels. If it is a slip, add {missing_hint(strays[:10])}. "
+                f"If it is a rating, add {label_hint(strays[:10])}.",
+            )
 
     def legend(self) -> list[str]:
         """What the labels that were known already were taken to be worth."""
@@ -181,5 +254,8 @@ class Counts(Cells):
                 f"--decimal {'point' if ',' in text else 'comma'}; else write whole numbers.",
             )
         if value is None or value < 0 or value % 1 or value > 1e12:
-            raise BadCell(text, "is not a count. --counts needs whole numbers from 0 to 10¹².")
+            raise BadCell(
+                text,
+                f"is not a count up to 10¹². If it means none, add {missing_hint([tidy(text)])}.",
+            )
         return value

@@ -48,6 +48,9 @@ class Reading:
 
     item: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
     value: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    rater: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    case: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    votes: bool = False
     columns: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     rows: bool = False
     counts: dict[str, float] = attrs.field(default=None, converter=_numbers)
@@ -66,12 +69,23 @@ class Reading:
             "--counts": bool(self.counts),
         }
         given = [flag for flag, is_given in shapes.items() if is_given]
-        if len(given) > 1:
+        if self.votes:
+            if self.rows or self.counts or self.item is not None:
+                raise InputError(
+                    "--votes takes the two items' columns from --columns, and the winner's from "
+                    "--value. Leave out --item, --rows and --counts."
+                )
+        elif len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} describe different shapes. Give one.")
         if given == ["--columns"] and self.item is not None:
             raise InputError(
                 "With --columns each column is an item, so --item has no use. "
                 "Leave it out, or add --rows if each row is an item."
+            )
+        if (self.rows or self.counts) and {self.rater, self.case} - {None, "none"}:
+            raise InputError(
+                "With --rows or --counts each row is an item, so no column names raters or cases. "
+                "Leave out --rater and --case."
             )
         if self.header_row is not None and self.header_row < 0:
             raise InputError(f"--header-row must be 0 or more, not {self.header_row}.")
@@ -97,6 +111,9 @@ def reading_params() -> list[click.Parameter]:
         ),
         click.Option(["--rows"], is_flag=True, help="One row an item."),
         option("--counts", metavar="COL=RATING,…", help="Columns that count each level's ratings."),
+        click.Option(["--votes"], is_flag=True, help="A log of votes, or a matrix of wins."),
+        option("--rater", metavar="COL", help="The column that says who rated, or none."),
+        option("--case", metavar="COL", help="The column that names the shared cases, or none."),
         option("--where", metavar="COL=GLOB", multiple=True, help="Keep only these rows."),
         option("--label", metavar="TEXT=NUMBER", multiple=True, help="What a text is worth."),
         option("--missing", metavar="TEXT", multiple=True, help="A text that means no rating."),

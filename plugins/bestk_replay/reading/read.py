@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -10,33 +10,45 @@ import attrs
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_kit.tables import Table, fold, read_table, tidy
+from bestk_framework.plugin import Floats, Ints
+from bestk_kit.tables import Source, Table, fold, read_table, tidy
 
+from ..wording import counted, listed, quoted, typed
 from .cells import Cells, Counts
+from .columns import describe_columns, find_column
+from .exports import BESTK, recognise
+from .groups import group_by_columns, is_declined
 from .layout import Layout, Shape, choose_layout
 from .names import shorten
 from .options import Reading
-from .ratings import Ratings
-from .scan import Scan, Scanner
+from .ratings import Ratings, keep_items
+from .responses import Grouping, Responses
+from .scan import Scan, scan_table
+from .selection import Selection
 from .tally import tally_counts, tally_ratings
 from .totals import count_rows_of_totals
-from .wording import counted, listed, quoted
+from .votes import read_votes, refuse_votes
 
 #: Beyond this, sums of squares are no longer safe in floating point.
 _LARGEST = 1e100
+#: Fewer ratings than this are often in order by chance.
+_SORTED_BY_CHANCE = 8
 
 
-def read_ratings(path: str | os.PathLike[str], reading: Reading) -> Ratings:
-    table = read_table(path, reading.header_row, sheet=reading.sheet)
+def read_ratings(source: Source, reading: Reading) -> Ratings:
+    table = read_table(source, reading.header_row, sheet=reading.sheet)
+    tool = recognise(table)
+    selection = Selection(table, reading, tool)
     cells = (Counts if reading.counts else Cells)(table, reading)
-    layout = choose_layout(table, reading, cells)
-    scanner = Scanner(table, reading, layout, cells)
-    scan = scanner.scan()
-    notes = [*table.notes, *layout.notes]
-    if scan.rows_left_out:
-        notes.append(f"--where left out {counted(scan.rows_left_out, 'row')}.")
-        if not len(scan.values):
-            raise InputError(f"No row of {table.name} matches --where. Check the pattern.")
+    named = {"--rater": reading.rater, "--case": reading.case}
+    taken = [find_column(table, n, flag) for flag, n in named.items() if n and not is_declined(n)]
+    columns = describe_columns(table, cells, tool, taken)
+    if reading.votes:
+        return read_votes(selection, reading, columns, cells)
+    refuse_votes(selection, reading, columns, cells)
+    layout = choose_layout(table, reading, columns, cells, tool)
+    scan = scan_table(selection, layout, cells)
+    notes = [*table.notes, *layout.notes, *selection.notes()]
     if totals := count_rows_of_totals(scan, layout):
         scan = _without_last(scan, totals)
         notes.append("Skipped the totals or averages below the ratings.")
@@ -47,7 +59,9 @@ def read_ratings(path: str | os.PathLike[str], reading: Reading) -> Ratings:
             notes.append(f"Dropped {quoted(prefix)} from the front of each name.")
     else:
         names = scan.names
-        _refuse_nameless(table, layout, scan, scanner)
+        if tool is BESTK:  # It puts an apostrophe before what a spreadsheet would run.
+            names = [re.sub(r"^'(?= ?[-=+@])", "", name) for name in names]
+        _refuse_nameless(selection, layout, scan)
         notes += _repeats(layout, scan)
     if legend := cells.legend():
         notes.append(f"Labels: {', '.join(legend)}.")
@@ -63,7 +77,8 @@ def _without_last(scan: Scan, rows: int) -> Scan:
     keys = scan.keys[:-rows]
     # Names are numbered as they first appear, so those of the last rows come last.
     names = scan.names[: keys.max(initial=-1) + 1]
-    return attrs.evolve(scan, values=scan.values[:-rows], keys=keys, names=names)
+    coded = {column: (codes[:-rows], texts) for column, (codes, texts) in scan.coded.items()}
+    return attrs.evolve(scan, values=scan.values[:-rows], keys=keys, names=names, coded=coded)
 
 
 def _column_names(table: Table, layout: Layout, scan: Scan) -> tuple[list[str], str]:
@@ -73,31 +88,33 @@ def _column_names(table: Table, layout: Layout, scan: Scan) -> tuple[list[str], 
                 f"{table.name}: {column} has ratings but no name in row {table.header_row}. "
                 "If the items' names are in another row, give its number with --header-row."
             )
-    headers = [column.name for column in layout.sources if column.name]
-    for name, times in Counter(headers).most_common(1):
-        if times > 1:
-            raise InputError(
-                f"{table.name}: {times} columns are named {quoted(name)}. Rename them, choose one "
-                "by its number with --columns, or give the row of names with --header-row."
-            )
-    short, prefix = shorten(headers)
+    times = Counter(column.name for column in layout.sources)
+    headers = {
+        column: f"{column.name} (column {column.index + 1})"
+        if times[column.name] > 1
+        else column.name
+        for column in layout.sources
+        if column.name
+    }
+    is_repeated = len(set(times) - {""}) < len(headers)
+    short, prefix = (list(headers.values()), "") if is_repeated else shorten(list(headers.values()))
     names = dict(zip(headers, short, strict=True))
-    return [names.get(column.name, "") for column in layout.sources], prefix
+    return [names.get(column, "") for column in layout.sources], prefix
 
 
-def _refuse_nameless(table: Table, layout: Layout, scan: Scan, scanner: Scanner) -> None:
+def _refuse_nameless(selection: Selection, layout: Layout, scan: Scan) -> None:
     if layout.key is None or "" not in scan.names:
         return
     if np.isnan(scan.values[scan.keys == scan.names.index("")]).all():
         return
     line = next(
         line
-        for line, row in scanner.rows()
+        for line, row in selection.rows()
         if not tidy(row[layout.key.index]) and any(row[c.index] for c in layout.sources)
     )
     raise InputError(
-        f"{table.place(line)} has a rating and no item in {layout.key}. Fill it in, or leave "
-        f"such rows out with --where '{layout.key.name or layout.key.index + 1}=?*'."
+        f"{selection.table.place(line)} has a rating and no item in {layout.key}. Fill it in, or "
+        f"leave such rows out with --where {typed(f'{layout.key.index + 1}=?*')}."
     )
 
 
@@ -128,25 +145,41 @@ def _gather(
         raise InputError(f"{table.name} has a rating beyond ±{_LARGEST:g}. Use a larger unit.")
 
     sizes = np.bincount(owners, weights=counts, minlength=len(names))
-    is_kept = sizes >= reading.min_ratings
-    if not is_kept.any():
-        raise InputError(
-            f"No item in {table.name} has {reading.min_ratings:,} ratings; the most is "
-            f"{int(sizes.max()):,}. Lower --min-ratings."
-        )
-    notes = []
-    if few := [name for name, kept in zip(names, is_kept, strict=True) if name and not kept]:
-        limit = "no" if reading.min_ratings == 1 else f"fewer than {reading.min_ratings:,}"
-        notes.append(f"Left out {counted(len(few), 'item')} with {limit} ratings: {listed(few)}.")
-    widths = np.bincount(owners, minlength=len(names))[is_kept]
-    return Ratings(
-        source=table.name,
-        names=[name for name, kept in zip(names, is_kept, strict=True) if kept],
-        levels=levels[is_kept[owners]],
-        counts=counts[is_kept[owners]],
-        edges=np.concatenate([[0], widths.cumsum()]),
-        notes=notes,
+    places, notes = keep_items(table.name, names, sizes, reading.min_ratings, "ratings")
+    responses, remarks = _responses(reading, layout, scan, places)
+    tally = owners, levels, counts
+    return Ratings.of(table.name, names, places, tally, [*notes, *remarks], responses)
+
+
+def _responses(
+    reading: Reading, layout: Layout, scan: Scan, places: Ints
+) -> tuple[Responses | None, list[str]]:
+    """Who gave each rating and on which case, as far as the file says, and notes on that."""
+    if layout.shape is Shape.COUNTS:
+        return None, []
+    is_wide = layout.shape is Shape.WIDE
+    items = places[None, :] if is_wide else places[scan.keys][:, None]
+    responses, notes = group_by_columns(
+        Responses(scan.values, items), reading, layout.groups, scan.coded
     )
+    if responses.raters or responses.cases:
+        return responses, notes
+    if layout.shape is Shape.LONG or is_declined(reading.rater):
+        return None, notes
+    if _is_sorted(scan.values if is_wide else scan.values.T):
+        return None, ["Each item's ratings are sorted, so they were not paired by their places."]
+    size = scan.values.shape[0 if is_wide else 1]
+    codes = np.arange(size)[:, None] if is_wide else np.arange(size)[None, :]
+    return attrs.evolve(responses, raters=Grouping(codes, range(1, size + 1))), notes
+
+
+def _is_sorted(values: Floats) -> bool:
+    """Whether each column was sorted by itself, so that a row is nobody's."""
+    if len(values) < _SORTED_BY_CHANCE:
+        return False
+    steps = np.diff(values[:: max(len(values) // 1000, 1)], axis=0)
+    rises, falls = (steps > 0).any(axis=0), (steps < 0).any(axis=0)
+    return bool((rises | falls).sum() > 1 and not (rises & falls).any())
 
 
 def _headline(ratings: Ratings, layout: Layout) -> str:

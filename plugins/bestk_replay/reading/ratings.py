@@ -1,17 +1,21 @@
-"""Each item's ratings, as counts of distinct values. The file's order is gone."""
+"""Each item's ratings, as counts of distinct values."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from bestk_framework import Bounded, InputError
 from bestk_framework.plugin import Floats, Ints, Noise
 
-from .wording import counted, listed, quoted
+from ..wording import counted, listed, quoted
+from .responses import Responses
 
 VERY_FEW = 10
 ASSUMED_SCALE = (
@@ -31,6 +35,37 @@ class Ratings:
     edges: Ints
     #: What was read and what was skipped, in sentences.
     notes: Sequence[str] = ()
+    #: The same ratings one by one, if the file says who gave them or on which case; or the votes.
+    responses: Responses | None = None
+
+    @classmethod
+    def of(
+        cls,
+        source: str,
+        names: Sequence[str],
+        places: Ints,
+        tally: tuple[Ints, Floats, Ints],
+        notes: Sequence[str],
+        responses: Responses | None,
+    ) -> Ratings:
+        """From a sorted tally of items, levels and counts, and the `places` of `keep_items`."""
+        owners, levels, counts = tally
+        is_kept = places >= 0
+        widths = np.bincount(owners, minlength=len(names))[is_kept]
+        return cls(
+            source=source,
+            names=list(compress(names, is_kept)),
+            levels=levels[is_kept[owners]],
+            counts=counts[is_kept[owners]],
+            edges=np.concatenate([[0], widths.cumsum()]),
+            notes=notes,
+            responses=responses,
+        )
+
+    @property
+    def are_votes(self) -> bool:
+        """Then an item's ratings are its verdicts: 1 for a win, ½ for a tie and 0 for a loss."""
+        return self.responses is not None and self.responses.rivals is not None
 
     @cached_property
     def owners(self) -> Ints:
@@ -65,12 +100,30 @@ class Ratings:
         return declared or Bounded(low, high)
 
     def warn_of_few(self, selected: Sequence[str]) -> Iterator[str]:
+        unit = "vote" if self.are_votes else "rating"
         sizes = dict(zip(self.names, self.sizes.tolist(), strict=True))
         if few := sorted(
             (name for name in selected if sizes[name] < VERY_FEW), key=sizes.__getitem__
         ):
+            would_do = (self.sizes >= VERY_FEW).sum() > len(selected)
             yield (
-                f"Selected on very few ratings: {listed(few)}, with "
-                f"{'as few as ' * (len(few) > 1)}{counted(sizes[few[0]], 'rating')}. "
-                f"--min-ratings {VERY_FEW} leaves such items out."
-            )
+                f"Selected on very few {unit}s: {listed(few)}, with "
+                f"{'as few as ' * (len(few) > 1)}{counted(sizes[few[0]], unit)}."
+            ) + f" --min-ratings {VERY_FEW} leaves such items out." * bool(would_do)
+
+
+def keep_items(
+    source: str, names: Sequence[str], sizes: NDArray[Any], least: int, unit: str
+) -> tuple[Ints, list[str]]:
+    """Each item's index among those with `least` ratings or more, or else −1; and a note."""
+    is_kept = sizes >= least
+    if not is_kept.any():
+        most = int(sizes.max())
+        raise InputError(
+            f"No item in {source} has {least:,} {unit}; the most is {most:,}. "
+            f"Give --min-ratings {most} or less."
+        )
+    few = [name for name in compress(names, ~is_kept) if name]
+    limit = "no" if least == 1 else f"fewer than {least:,}"
+    note = f"Left out {counted(len(few), 'item')} with {limit} {unit}: {listed(few)}."
+    return np.where(is_kept, is_kept.cumsum() - 1, -1), [note] * bool(few)

@@ -1,0 +1,53 @@
+"""Turning many texts into numbers, with no Python code run for each."""
+
+from __future__ import annotations
+
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from operator import itemgetter
+
+import numpy as np
+
+from bestk_framework.plugin import Floats, Ints
+from bestk_kit.tables import tidy
+
+
+def _fetch(known: Mapping[str, float], texts: Sequence[str], code: str) -> bytes:
+    """One `itemgetter` and one `struct.pack` take half the time of `np.fromiter`."""
+    numbers = itemgetter(*texts)(known) if len(texts) > 1 else [known[texts[0]]]
+    return struct.pack(f"{len(texts)}{code}", *numbers)
+
+
+def look_up(known: dict[str, float], texts: Sequence[str], learn: Callable[[str], float]) -> Floats:
+    """Each text's number. `learn` gives those that `known` lacks, which then keeps them."""
+    try:
+        return np.frombuffer(_fetch(known, texts, "d"))
+    except KeyError:
+        for text in texts:
+            if text not in known:
+                known[text] = learn(text)
+        return np.frombuffer(_fetch(known, texts, "d"))
+
+
+class Coder:
+    """Numbers the texts of a column, from 0, in the order in which they first appear."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, int] = defaultdict(count().__next__)
+        self._codes = bytearray()
+
+    def add(self, texts: Sequence[str]) -> None:
+        self._codes += _fetch(self._known, texts, "q")
+
+    def finish(self) -> tuple[Ints, list[str]]:
+        """Each cell's number, and each number's text. Spacing makes no difference."""
+        codes, texts = np.frombuffer(self._codes, dtype=np.int64), list(self._known)
+        joined = "|".join(["", *texts, ""])
+        is_plain = joined.isascii() and joined.isprintable()
+        if is_plain and not any(space in joined for space in ("  ", " |", "| ")):
+            return codes, texts
+        names: dict[str, int] = {}
+        merged = [names.setdefault(tidy(text), len(names)) for text in texts]
+        return np.array(merged, dtype=np.int64)[codes], list(names)
