@@ -190,16 +190,19 @@ class PairTable(PairBounds):
         variances: Floats = (deviations + POOLED_CASES * pooled) / (seen + POOLED_CASES)
         return self._streams.unit**2 * variances
 
-    def clarity(self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float) -> Floats:
+    def clarity(
+        self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float, thrift: float = 0.5
+    ) -> Floats:
         """Roughly the log odds that each first is no more than `epsilon` under its second.
 
-        It certifies nothing. The pairs with the least are those most worth another case.
+        It certifies nothing. The pairs with the least are those most worth another case. A pair
+        with many cases is dear to move, so `thrift` times the log of its count is added.
         """
         counts, variances = self.counts(firsts, seconds), self.variances(firsts, seconds)
         unseen = np.maximum(1 - counts / self.cases, ROUNDING) if self.cases else 1.0
         lead = np.maximum(self.means(firsts, seconds) + epsilon, 0)
         odds = lead**2 * counts / (2 * variances * unseen)
-        clarity: Floats = odds + np.log(np.maximum(counts, 1)) / 2
+        clarity: Floats = odds + thrift * np.log(np.maximum(counts, 1))
         return clarity
 
     def log_wealth(self, firsts: ArrayLike, seconds: ArrayLike, level: float = 0.0) -> Floats:

@@ -8,6 +8,8 @@ from bestk_framework.plugin import CaseEvidence, Ints
 
 #: The limit of an arm whose cases do not end.
 ENDLESS = 2**62
+#: An arm with this many times the samples of one that has run out has a quarter of its width.
+MOST_TIMES_DRY = 16
 #: Where cases pass, the arms in play grow by this much in a step.
 ROW_GROWTH = 0.03
 #: Otherwise the run grows by about this much, and by at least this many calls.
@@ -18,7 +20,8 @@ LEAST_GROWTH, MOST_GROWTH, NEARLY_CLEAR = 0.08, 0.5, 3.0
 FIRST_CASES = 2
 #: The leaders may run ahead until they have this part of the calls of the arms that they face.
 LEAD = 0.5
-EXPLORE = 0.5
+#: See `PairTable.clarity`. More finds an unlucky best arm sooner, and less is better on a budget.
+THRIFT = 0.3
 
 
 def row_step(seen: int) -> int:
@@ -42,14 +45,15 @@ def catching_up(
     counts = evidence.counts
     if not counts.any():
         return np.minimum(FIRST_CASES, limits)
+    arms = np.union1d(firsts, seconds)
+    if len(dry := arms[counts[arms] >= limits[arms]]):
+        limits = np.minimum(limits, MOST_TIMES_DRY * counts[dry].max())
     seen = np.minimum(counts[firsts], counts[seconds])
     room = np.minimum(limits[firsts], limits[seconds]) - seen
     firsts, seconds, seen, room = (part[room > 0] for part in (firsts, seconds, seen, room))
     if not len(firsts):
         return np.zeros_like(limits)
-    clarity = evidence.pairs.clarity(firsts, seconds, epsilon)
-    odds = np.maximum(clarity - np.log(np.maximum(seen, 1)) / 2, 1e-9)
-    clarity = odds + EXPLORE * np.log(np.maximum(seen, 1))
+    odds = np.maximum(evidence.pairs.clarity(firsts, seconds, epsilon, thrift=0), 1e-9)
     growth = ((NEARLY_CLEAR / odds - 1) / 2).clip(LEAST_GROWTH, MOST_GROWTH)
     depths = seen + np.minimum(room, 1 + (growth * seen).astype(np.int64))
     if evidence.by_arms:
@@ -60,7 +64,7 @@ def catching_up(
         alone &= counts[firsts] < most
         ahead = np.minimum(most, 1 + (1 + MOST_GROWTH) * counts[firsts]).astype(np.int64)
         seconds, depths = np.where(alone, firsts, seconds), np.where(alone, ahead, depths)
-    order = clarity.argsort(kind="stable")
+    order = evidence.pairs.clarity(firsts, seconds, epsilon, THRIFT).argsort(kind="stable")
     return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order])
 
 

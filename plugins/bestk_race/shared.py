@@ -12,7 +12,6 @@ from bestk_framework.plugin import (
     Board,
     CaseEvidence,
     Floats,
-    Ints,
     Problem,
     Sampler,
     Stopped,
@@ -46,11 +45,11 @@ class SharedCases:
             raise
 
     async def _step(self) -> None:
-        evidence, drift = self.evidence, self.problem.drift
+        evidence, drift, epsilon = self.evidence, self.problem.drift, self.problem.epsilon
         if drift:
             wanted = together(evidence, self.inquiry.goal.in_play(evidence), self.limits)
         else:
-            wanted = catching_up(evidence, *self._needed(), self.problem.epsilon, self.limits)
+            wanted = catching_up(evidence, *self.claims.needed(epsilon), epsilon, self.limits)
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")
@@ -62,9 +61,6 @@ class SharedCases:
         self._take_in(batch)
         dry = arms[batch.counts < wanted[arms]]
         self.limits[dry] = evidence.counts[dry]
-
-    def _needed(self) -> tuple[Ints, Ints]:
-        return self.claims.needed(self.problem.epsilon)
 
     def _take_in(self, batch: Batch) -> None:
         self.evidence.add(batch)

@@ -15,11 +15,9 @@ from bestk_framework.plugin import Batch, Board, Ints, Problem, Sampler, Scorer,
 
 from .allocation import allocate
 from .field import Field
+from .pacing import MOST_TIMES_DRY
 from .pairs import CELLS, FINE_CELLS, MOST_ARMS
 from .steady_evidence import SteadyEvidence
-
-#: An arm with this many times the samples of one that has run out has a quarter of its width.
-MOST_TIMES_DRY = 16
 
 
 class Steady:

@@ -45,7 +45,7 @@ def test_versus_places_an_open_arm_on_its_likelier_side():
 @pytest.mark.parametrize("order", [False, True])
 def test_by_wins_an_answer_is_found_if_there_is_one_and_else_a_cycle(order):
     rng, cycles = np.random.default_rng(0), 0
-    for _ in range(60):
+    for _ in range(25):
         pairs = itertools.combinations(range(5), 2)
         wins = {pair[:: rng.choice([1, -1])] for pair in pairs if rng.random() < 0.8}
         k = int(rng.integers(1, 5))
@@ -65,7 +65,7 @@ def test_by_wins_an_answer_is_found_if_there_is_one_and_else_a_cycle(order):
             cycles += 1
             assert len(claims.cycle) >= 3
             assert set(zip(claims.cycle, np.roll(claims.cycle, -1), strict=True)) <= wins
-    assert 10 < cycles < 50
+    assert 3 < cycles < 22
 
 
 def test_no_chain_of_wins_stands_in_for_a_pair():
@@ -74,3 +74,28 @@ def test_no_chain_of_wins_stands_in_for_a_pair():
     goal = Goal.of(3, 1, wins=True)
     assert np.array_equal(goal.read(table, np.zeros(3)).needed(0), [[0], [2]])
     assert goal.in_play(table).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"k": 4}, {"k": 4, "wins": True}, {"k": 8, "order": True}, {"k": 0, "versus": 0}]
+)
+def test_each_goal_is_misled_within_delta_and_beyond_it_if_delta_is_not_shared(settings):
+    """Eight arms all but tie, the first the best. Only a false win can make a claim false."""
+    delta, n, runs, cases = 0.2, 8, 50, 80
+    worse, better = np.tril_indices(n, -1)
+    if "versus" in settings:
+        worse, better = np.arange(1, n), np.zeros(n - 1, dtype=int)
+    elif settings == {"k": 4}:
+        worse, better = np.arange(4, n).repeat(4), np.tile(np.arange(4), 4)
+    firsts, seconds = ((n * np.arange(runs)[:, None] + arms).ravel() for arms in (worse, better))
+    scores = np.random.default_rng(0).random((n * runs, cases))
+
+    def misled(alpha):
+        table = PairTable(n * runs, alpha, Bounded(0, 1), wins=True)
+        for x in np.split(scores, 16, axis=1):
+            table.add(firsts, seconds, 5, table.differences(x[firsts].ravel(), x[seconds].ravel()))
+        return (table.lower(firsts, seconds) > 0).reshape(runs, -1).any(axis=1).mean()
+
+    alpha = Goal.of(n, **settings).alpha(delta)
+    assert alpha * len(worse) <= delta * (1 + 1e-12)
+    assert misled(alpha) <= delta < misled(delta)

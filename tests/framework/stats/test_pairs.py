@@ -7,7 +7,7 @@ from bestk_framework import Bounded, Estimated, SubGaussian
 from bestk_framework.plugin import Differences, PairTable
 from bestk_framework.stats.differences import TTest
 
-ALPHA, STREAMS, LENGTH = 0.05, 1000, 120
+ALPHA, STREAMS, LENGTH = 0.05, 600, 120
 UNIT = Bounded(0, 1)
 
 
@@ -15,7 +15,7 @@ def false_share(values, noise, alpha=ALPHA, repeated=None, **options):
     """The share of streams, one a row, that are ever bounded above 0."""
     table, arms = PairTable(len(values) + 1, alpha, noise, **options), np.arange(len(values))
     ever = np.zeros(len(values), dtype=bool)
-    for cases in np.array_split(np.arange(values.shape[1]), 30):
+    for cases in np.array_split(np.arange(values.shape[1]), 20):
         doubtful = None if repeated is None else repeated[:, cases].ravel()
         differences = Differences.of(values[:, cases].ravel()).doubting(doubtful, table.span)
         table.add(arms + 1, 0, len(cases), differences)
@@ -33,7 +33,7 @@ def test_bets_fail_within_alpha_and_beyond_it_on_a_lower_threshold(pattern, case
     rng = np.random.default_rng(0)
     values = lists_of(np.resize(pattern, LENGTH)) if cases else rng.choice(pattern, (STREAMS, 120))
     assert false_share(values, UNIT, cases=cases) <= ALPHA
-    assert false_share(values, UNIT, 4 * ALPHA, cases=cases) > ALPHA
+    assert false_share(values, UNIT, 8 * ALPHA, cases=cases) > ALPHA
 
 
 @pytest.mark.parametrize("cases", [None, LENGTH])

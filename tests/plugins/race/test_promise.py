@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from bestk_framework import Bounded, Study, select_sync
-from bestk_framework.plugin import ArmSet, Registry
+from bestk_framework import Bounded, Study, SubGaussian, select_sync
+from bestk_framework.plugin import ArmSet, Batch, Registry, Scorer, bet_weight
 from bestk_gaussian import Gaussian
 from bestk_race import pairs, steady_evidence
+from bestk_race.drift_evidence import DriftEvidence
 from bestk_simulate.marking import miss
 
 DELTA = 0.2
@@ -76,6 +77,28 @@ def test_skewed_noise_of_unknown_size_is_rarely_called_wrongly():
 def test_a_tolerance_is_kept_when_many_arms_lie_just_beyond_it():
     means = [0.31, 0.31] + [0] * 8
     assert broken_share(Gaussian(means), means, 2, runs=30, epsilon=0.3) <= DELTA
+
+
+@pytest.mark.parametrize(("delta", "holds"), [(DELTA, True), (3 * DELTA, False)])
+def test_each_bet_under_drift_errs_within_its_share_and_not_with_delta_tripled(delta, holds):
+    """Whole runs err far under δ, since few of the bets ever open. One bet uses half its share."""
+    rng, arms = np.random.default_rng(0), np.arange(8000)
+    evidence = DriftEvidence(Scorer.of(SubGaussian(1), len(arms)), delta)
+    ones, misled = np.ones_like(arms), np.zeros((3, len(arms) // 2), dtype=bool)
+    for level in rng.normal(size=120).cumsum():
+        evidence.open_bets(arms, 1)
+        evidence.add(Batch(arms, ones, rng.normal(level, 1, len(arms)), None), 1)
+        for ever, bet in zip(misled, evidence.bets, strict=False):
+            ever |= bet.lower[::2] - bet.upper[1::2] >= bet.threshold
+    assert ((misled.mean(axis=1) <= DELTA * bet_weight(0)) == holds).all()
+
+
+def test_a_run_under_drift_pays_in_full_for_delta_and_for_its_pairs():
+    """A lead of 1.25σ adds 0.25 a row to the first bet, and from row 3 on 0.375 to the second."""
+    values = np.array([1.25, 1.25, 0, 0, 0])
+    steady = simulated(5, lambda _, arms: values[arms])
+    result = select_sync(steady, 2, delta=DELTA, sigma=1, drift=True, plugins=REGISTRY)
+    assert result.samples == 5 * (2 + np.ceil(np.log(2 * 3 / (DELTA * bet_weight(1))) / 0.375))
 
 
 def test_only_the_drift_rule_survives_a_shift_that_all_arms_share():
