@@ -19,8 +19,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def print_result(result: Result, as_json: bool = False) -> None:
-    """The JSON, or else a table and a sentence, with warnings on standard error."""
+def print_result(result: Result, as_json: bool = False, noun: str = "arm") -> None:
+    """The JSON, or else a table and a sentence, with warnings on standard error.
+
+    `noun` is what they call an arm.
+    """
     if as_json:
         click.echo(json.dumps(result.to_dict(), allow_nan=False))
         return
@@ -35,7 +38,10 @@ def print_result(result: Result, as_json: bool = False) -> None:
         wraps = heading in ("arm", "beats")
         is_text = wraps or heading in ("", "state")
         table.add_column(
-            heading, justify="left" if is_text else "right", no_wrap=not wraps, overflow="fold"
+            noun if heading == "arm" else heading,
+            justify="left" if is_text else "right",
+            no_wrap=not wraps,
+            overflow="fold",
         )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row), style="bold" if row[0] else None)
@@ -45,10 +51,10 @@ def print_result(result: Result, as_json: bool = False) -> None:
     console.print(table)
     if hidden:
         click.echo(f"… and {hidden:,} more; --json lists them all.")
-    for line in legend(result):
+    for line in legend(result, noun):
         click.echo(printable(line))
     click.echo(f"\n{result.status}: {effort(result)}, by {result.algorithm}.")
-    for sentence in result.summary(), *result.remarks:
+    for sentence in result.summary(noun), *result.remarks:
         click.echo(printable(sentence))
     for warning in result.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)

@@ -25,21 +25,19 @@ def table(result: Findings) -> tuple[list[str], list[list[str]], int]:
     return list(headings), rows, len(ranked) - len(shown)
 
 
-def legend(result: Findings) -> Iterator[str]:
+def legend(result: Findings, noun: str) -> Iterator[str]:
     """What the columns mean, where their headings cannot say it."""
     if result.order:
         yield (
-            "rank: where the arm may truly stand. beats: the rows (#) that it is shown to beat. "
-            "If neither of two arms beats the other, they are not shown to differ."
+            f"rank: where the {noun} may truly stand. beats: the rows (#) that it is shown to "
+            f"beat. If neither of two {noun}s beats the other, they are not shown to differ."
         )
     if result.versus is not None:
-        measure = (
-            "the share of higher scores less that of lower ones, against"
-            if result.by == "wins" and not result.duels
-            else "wins less losses, as a share of the duels with"
-            if result.duels
-            else "the mean less that of"
-        )
+        measure = "the mean less that of"
+        if result.duels:
+            measure = "wins less losses, as a share of the duels with"
+        elif result.by == "wins":
+            measure = "the share of higher scores less that of lower ones, against"
         yield f'difference: {measure} "{result.versus}". lower and upper are its bounds.'
 
 
@@ -56,7 +54,7 @@ def notebook_html(result: Findings) -> str:
 
     headings, rows, hidden = table(result)
     lines = [f"… and {hidden:,} more."] * bool(hidden)
-    lines += [*legend(result), f"{result.status}: {effort(result)}.", summary(result, "arm")]
+    lines += [*legend(result, "arm"), f"{result.status}: {effort(result)}.", summary(result, "arm")]
     lines += [*result.remarks, *result.warnings]
     # The classes keep a notebook from reading dollar signs in names as mathematics.
     return (

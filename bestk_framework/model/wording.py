@@ -198,7 +198,8 @@ def _differences(result: Findings) -> Iterator[str]:
         if arm.selected and None not in (arm.difference, arm.difference_lower, arm.difference_upper)
     ]
     if 0 < len(known) <= MOST_NAMES // 2:
-        measure = "Wins less losses against" if result.by == "wins" else "Difference from"
+        by_wins = "Losses less wins against" if result.minimize else "Wins less losses against"
+        measure = by_wins if result.by == "wins" else "Difference from"
         yield f'{measure} "{result.versus}": {", ".join(known)}.'
 
 

@@ -99,7 +99,7 @@ class Origin:
 
     def _given(self) -> Iterator[tuple[click.Parameter, list[str]]]:
         secrets = self.secrets
-        for param in self.params or ():
+        for param in sorted(self.params or (), key=lambda param: isinstance(param, click.Option)):
             if param.name not in secrets:
                 for words in _words_of(param, self.recipe["options"].get(param.name)):
                     yield param, words

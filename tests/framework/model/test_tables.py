@@ -50,6 +50,11 @@ def test_a_terminal_gets_what_was_spent_in_the_budgets_unit_and_the_remarks(made
     assert out.endswith("It is\\x1b fast.\n")
 
 
+def test_a_terminal_calls_an_arm_what_it_is_told_to(made, capsys):
+    print_result(made("abcd", ORDER, order=True), noun="item")
+    assert "arm" not in capsys.readouterr().out
+
+
 def test_a_frame_has_a_row_for_each_arm_and_numbers_throughout(made):
     pytest.importorskip("pandas")
     frame = made("b", {"lower": [None] * 4}).to_frame()

@@ -66,6 +66,10 @@ def test_independent_samples_have_the_released_sentence(made):
             '"a" is better than "c", and no other arm is better than it,',
         ),
         (VERSUS | {"each": differences(0.3, 0, 0, 0)}, 'from "c": "a" +0.4 (+0.3 to +0.5).'),
+        (
+            VERSUS | WINS | {"minimize": True, "each": differences(-0.5, 0, 0, 0)},
+            'Losses less wins against "c": "a" -0.4',
+        ),
         (VERSUS | {"each": differences(-0.05, 0, 0, 0)}, '"a" is at least as good as "c"'),
         (
             VERSUS | {"selected": "", "status": "interrupted", "epsilon": None},

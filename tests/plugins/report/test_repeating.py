@@ -78,6 +78,14 @@ def test_the_call_on_the_page_repeats_a_run_from_python(coins, tmp_path, read, m
     assert eval(read().command, vars(bestk_framework) | more | {"arms": coins(0.8, 0.4)}) == result
 
 
+def test_the_command_on_the_page_repeats_an_analysis(bestk, read, tmp_path):
+    (tmp_path / "keys.csv").write_text(KEYS)
+    words = ("analyze", "keys.csv", "--versus", "b", "--where", "key=major")
+    result = bestk(*words, "--json", "--report", "report.html").json
+    assert "How the run went" not in read().text
+    assert bestk(*shlex.split(read().command)[1:], "--json").json == result
+
+
 def test_the_command_of_a_resumed_run_declares_no_assumed_scale(bestk, read, root):
     ratings = root / "examples" / "ratings.csv"
     bestk("run", "replay", ratings, "-k", 1, "--no-resample", "--budget", 50, "--journal", "run.db")
