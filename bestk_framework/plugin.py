@@ -20,6 +20,7 @@ from .stats.goals import Claims, Goal
 from .stats.intervals import Intervals, bet_weight
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.scores import Scorer
+from .storage import amendments
 from .storage.export import spreadsheet_text, write_export
 from .storage.journal import Answer, Journal
 from .storage.text import decode
@@ -62,6 +63,7 @@ __all__ = [
     "Simulator",
     "Stopped",
     "Subroutine",
+    "amendments",
     "as_backend",
     "bet_weight",
     "case_order",

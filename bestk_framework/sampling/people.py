@@ -128,14 +128,7 @@ class PeopleSource(WaitingSource):
         raise TypeError("This run's rows are people. Take them with Sampler.row.")
 
     def received(self) -> tuple[Ints, int]:
-        by_arm, total = np.zeros(len(self.terms.lineup.names), dtype=np.int64), 0
-        for row in self.rows.finished.values():
-            given = ~np.isnan(row.values)
-            total += int(given.sum())
-            for arms in row.arms, row.rivals:
-                if arms is not None:
-                    np.add.at(by_arm, arms[given], 1)
-        return by_arm, total
+        return self.rows.ratings(len(self.terms.lineup.names))
 
     def people(self) -> int:
         return len(self.rows.finished)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model.events import plain
 from ..model.sampler import Row
+from ..model.vocabulary import Ints
 from .journal import Journal
 
 _TABLE = (
@@ -44,6 +45,17 @@ class StoredRows:
         """The first row under way, if a later one has finished."""
         first = min(self.under_way, default=self.count)
         return first if first < max(self.finished, default=-1) else None
+
+    def ratings(self, n: int) -> tuple[Ints, int]:
+        """How many the finished rows hold: of each of the `n` arms, and in all."""
+        by_arm, total = np.zeros(n, dtype=np.int64), 0
+        for row in self.finished.values():
+            given = ~np.isnan(row.values)
+            total += int(given.sum())
+            for arms in row.arms, row.rivals:
+                if arms is not None:
+                    np.add.at(by_arm, arms[given], 1)
+        return by_arm, total
 
     def begin(self) -> int:
         with self._journal.transaction() as db:

@@ -1,121 +1,175 @@
-"""How often a study certifies a wrong answer, with simulated crowds that strain its assumptions.
+"""Whole studies with simulated crowds: what they cost, and how often they certify a wrong answer.
 
 python examples/benchmarks/rater_crowds.py [RUNS]
+python examples/benchmarks/rater_crowds.py --listening [RUNS]
 
 It drives the server's own rules directly, without HTTP, so that it can run hundreds of studies.
 """
 
+import argparse
 import random
-import sys
+import statistics
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 import anyio
+import anyio.lowlevel
 import attrs
 
 from bestk_framework import Result, select_sync
 from bestk_framework.plugin import ArmSet, Run, Settings
 from bestk_raters.backend import Raters
 from bestk_raters.dispatch import Dispatcher, Farewell
-from bestk_raters.ledger import Ledger, Task
-from bestk_raters.review import opposed_tastes
-from bestk_raters.stimuli import read_items
-from bestk_raters.study_file import read_design
 
-#: From the item's number, the rater's trait (standard normal) and the ratings so far, to a mean.
-Opinion = Callable[[int, float, int], float]
+#: From an item's number, a content's number and the study's ratings so far, to a rating or a skip.
+Person = Callable[[int, int, int], float | None]
 
 
 @attrs.frozen
 class Crowd:
-    """Item 0 is the best. Raters come `at_once` at a time, and stay until they get their code."""
+    """Item 0 is the best. People come `at_once` at a time, and stay until they get their code.
 
-    opinion: Opinion
+    In `waves`, nobody comes until all the last ones have gone.
+    """
+
+    person: Callable[[random.Random], Person]
     items: int
-    budget: int
+    contents: int = 1
     at_once: int = 1
+    waves: bool = False
 
-    def run(self, seed: int, **options: object) -> Result:
+    def run(self, seed: int, k: int = 1, **options: object) -> Result:
+        own = {name: options.pop(name) for name in ("people", "session") if name in options}
+        rows = (f"{i},{i} {c},{c}\n" for i in range(self.items) for c in range(self.contents))
         with tempfile.TemporaryDirectory() as folder:
-            rows = (f"{i},{i}\n" for i in range(self.items))
-            Path(folder, "items.csv").write_text("item,text\n" + "".join(rows))
-            return select_sync(
-                _Study(self, Path(folder)), 1, budget=self.budget, seed=seed, **options
-            )
+            items = Path(folder, "items.csv")
+            items.write_text("item,text,content\n" + "".join(rows))
+            raters = Raters(items=str(items), lease=1e9, say=print, **own)
+            return select_sync(_Unserved(self, raters), k, seed=seed, **options)
 
 
 @attrs.frozen
-class _Study:
+class _Unserved:
     crowd: Crowd
-    folder: Path
+    raters: Raters
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
-        items = self.folder / "items.csv"
-        ledgers: list[Ledger] = []
-        async with Raters(items=str(items), say=print).open(settings) as arms:
+        fieldwork = self.raters.prepare(settings)
 
-            @asynccontextmanager
-            async def attend(run: Run) -> AsyncIterator[None]:
-                ledgers.append(ledger := Ledger(run.journal))
-                design = read_design(None, None, None)
-                dispatcher = Dispatcher(run, arms.desk, ledger, read_items(items), design, 1e9)
-                with run.journal.transaction() as db:
-                    pass
-                db.execute("PRAGMA synchronous = OFF")
-                async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(self._rate, dispatcher, arms)
-                    yield
+        @asynccontextmanager
+        async def attend(run: Run) -> AsyncIterator[None]:
+            run.journal.query("PRAGMA synchronous = OFF")
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._rate, fieldwork.dispatcher(run))
+                yield
 
-            def doubts(result: Result) -> list[str]:
-                return [text for ledger in ledgers for text in opposed_tastes(ledger, result)]
+        yield attrs.evolve(fieldwork.arm_set(), attend=attend)
 
-            yield attrs.evolve(arms, attend=attend, doubts=doubts)
-
-    async def _rate(self, dispatcher: Dispatcher, arms: ArmSet) -> None:
+    async def _rate(self, dispatcher: Dispatcher) -> None:
+        crowd, here = self.crowd, []
         dice, numbers = random.Random(dispatcher.run.settings.seed), count()
-        seats: list = [None] * self.crowd.at_once
         while True:
-            await arms.desk.ready()
-            if dispatcher.is_over:
+            if len(here) < crowd.at_once:  # Someone has left, so the run may be ending.
+                await anyio.lowlevel.checkpoint()
+            await dispatcher.supply.ready()
+            if dispatcher.is_over or dispatcher.is_going_down:
                 return
-            seat = dice.randrange(len(seats))
             with dispatcher.run.journal.transaction():
-                if seats[seat] is None:
-                    seats[seat] = dispatcher.admit(str(next(numbers)), {}), dice.gauss(0, 1)
-                rater, trait = seats[seat]
-                if isinstance(task := rater.task, Task):
-                    so_far = dispatcher.ledger.tally["ratings"]
-                    mean = self.crowd.opinion(int(task.block.item), trait, so_far)
-                    dispatcher.answer(task, min(max(round(dice.gauss(mean, 0.7)), 1), 5))
+                for _ in range(0 if here and crowd.waves else crowd.at_once - len(here)):
+                    here.append((dispatcher.admit(str(next(numbers)), {}), crowd.person(dice)))
+                rater, person = seat = dice.choice(here)
+                if task := rater.task:
+                    item, content = map(int, dispatcher.shown(task).stimuli[0].text.split())
+                    value = person(item, content, dispatcher.roster.tally["ratings"])
+                    dispatcher.answer(task, [value and min(max(round(value), 1), 5)])
                 elif isinstance(dispatcher.next_task(rater), Farewell):
-                    seats[seat] = None
+                    here.remove(seat)
 
 
-def harsher(item: int, trait: float, so_far: int) -> float:
-    return 4.2 - 0.2 * (item > 0) + 0.3 * trait - 2 * (so_far > 200)
+def harsher(dice: random.Random) -> Person:
+    """Everyone turns harsher halfway."""
+    own = dice.gauss(4.2, 0.3)
+    return lambda item, _, so_far: dice.gauss(own - 0.2 * (item > 0) - 2 * (so_far > 200), 0.7)
 
 
-def opposed(item: int, trait: float, so_far: int) -> float:
-    return 3 + (0.02 + 2 * trait) * (-1) ** item
+def opposed(dice: random.Random) -> Person:
+    """On a near tie, whoever likes one item dislikes the next."""
+    taste = dice.gauss(0.02, 2)
+    return lambda item, _, __: dice.gauss(3 + taste * (-1) ** item, 0.7)
+
+
+def harsh(dice: random.Random) -> Person:
+    """On a near tie, some people are far harsher than others."""
+    own = dice.gauss(3, 1.2)
+    return lambda item, _, __: dice.gauss(own - 0.02 * (item > 0), 0.7)
+
+
+def changing(dice: random.Random) -> Person:
+    """On a near tie, the crowd swings between harsh and lenient, within sessions too."""
+    return lambda item, _, so_far: dice.gauss(4 - 0.02 * (item > 0) - 2 * (so_far // 50 % 2), 0.7)
+
+
+VOICES = (4.25, 4.10, 3.95, 3.85, 3.75, 3.60, 3.50, 3.40, 3.20, 3.00, 2.80, 2.50)
+
+
+@cache
+def sentence_effect(content: int) -> float:
+    return random.Random(content).gauss(0, 0.3)
+
+
+def listener(dice: random.Random) -> Person:
+    """Eight in a hundred answer at random."""
+    if dice.random() < 0.08:
+        return lambda *_: dice.randint(1, 5)
+    own = dice.gauss(0, 0.5)
+    return lambda item, content, _: dice.gauss(VOICES[item] + own + sentence_effect(content), 0.7)
 
 
 # Drawing far ahead, as a large study does, is the hard case for drift.
+BLOCKS, PEOPLE = {"budget": 400, "ahead": 1000}, {"people": 100, "session": 8}
 CASES = {
-    "harsher halfway, one rater at a time": (Crowd(harsher, 3, 400), {"ahead": 1000}),
-    "harsher halfway, 20 at a time": (Crowd(harsher, 3, 400, at_once=20), {"ahead": 1000}),
-    "harsher halfway, with --no-drift": (Crowd(harsher, 3, 400), {"ahead": 1000, "drift": False}),
-    "a near tie, and opposed tastes": (Crowd(opposed, 2, 400), {}),
+    "--people: harsh raters": (Crowd(harsh, 2, 4, at_once=10), PEOPLE),
+    "--people: opposed tastes": (Crowd(opposed, 2, 4, at_once=10), PEOPLE),
+    "--people: a crowd that changes": (Crowd(changing, 2, 4, at_once=10), PEOPLE),
+    "--budget: harsher halfway, one rater at a time": (Crowd(harsher, 3), BLOCKS),
+    "--budget: harsher halfway, 20 at a time": (Crowd(harsher, 3, at_once=20), BLOCKS),
+    "--budget: harsher halfway, with --no-drift": (Crowd(harsher, 3), BLOCKS | {"drift": False}),
+    "--budget: opposed tastes": (Crowd(opposed, 2), {"budget": 400}),
 }
 
-if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 60
+
+def count_errors(runs: int) -> None:
     print(f"Of {runs} studies at δ = 0.05, those that rejected the best item:")
     for name, (crowd, options) in CASES.items():
         results = (crowd.run(seed, **options) for seed in range(runs))
         wrong = [result for result in results if result.arms[0].state == "rejected"]
         proven = sum(result.guarantee == "proven" for result in wrong)
         print(f"{len(wrong):5} ({proven} labelled proven)  {name}", flush=True)
+
+
+def count_people(runs: int) -> None:
+    crowd = Crowd(listener, len(VOICES), 30, at_once=35, waves=True)
+    print(f"The best 2 of 12 voices, in waves of 35. Over {runs} studies:")
+    for options in ({}, {"approximate": True}):
+        results = [crowd.run(seed, 2, people=500, session=60, **options) for seed in range(runs)]
+        people = [result.people for result in results]
+        right = [r for r in results if r.status == "certified" and set(r.selected) == {"0", "1"}]
+        labels = "/".join(sorted({result.guarantee for result in results}))
+        print(
+            f"{labels}: {statistics.fmean(people):.0f} people on average, from {min(people)} to "
+            f"{max(people)}; {len(right)} certified and right",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Whole studies with simulated crowds.")
+    parser.add_argument("runs", type=int, nargs="?", default=60)
+    parser.add_argument("--listening", action="store_true", help="the cost of a listening test")
+    arguments = parser.parse_args()
+    (count_people if arguments.listening else count_errors)(arguments.runs)

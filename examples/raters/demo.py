@@ -23,6 +23,7 @@ TASTE = {
     "error code": 1.6,
 }
 CROWD = 8
+SESSION = 12
 
 with (HERE / "items.csv").open(encoding="utf-8", newline="") as file:
     STYLE = {row["text"]: row["item"] for row in csv.DictReader(file)}
@@ -46,9 +47,10 @@ def simulate_rater(link: str, number: int, seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=1.2, help="simulated time per rating")
+    parser.add_argument("--seconds", type=float, default=0.8, help="simulated time per rating")
     parser.add_argument("--grace", type=float, default=600, help="how long to serve after the end")
-    parser.add_argument("--budget", type=int, default=3000, help="the most ratings to count")
+    parser.add_argument("--people", type=int, default=300, help="the most people who finish")
+    parser.add_argument("--budget", type=int, default=3600, help="the most ratings to count")
     options = parser.parse_args()
     numbers, over = itertools.count(1), threading.Event()
 
@@ -60,15 +62,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         study, link, dashboard = start_study(
-            *(
-                HERE / "items.csv",
-                "--study",
-                HERE / "study.toml",
-                "-k",
-                2,
-                "--budget",
-                options.budget,
-            ),
+            *(HERE / "items.csv", "--study", HERE / "study.toml", "-k", 2),
+            *("--people", options.people, "--session", SESSION, "--budget", options.budget),
             *("--journal", Path(folder, "demo.bestk"), "--port", 0, "--grace", options.grace),
         )
         print(f"Which 2 of {len(TASTE)} styles of error message are the most helpful?\n")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
 from bestk_framework import hookimpl
-from bestk_framework.plugin import Backend, BackendSpec
+from bestk_framework.plugin import Backend, BackendSpec, Export, Journal
 
 __all__: list[str] = []
 
@@ -30,14 +30,47 @@ def _before_resume(journal: Path, options: dict[str, Any]) -> Path:
     return path
 
 
+def _export_people(journal: Journal, file: TextIO) -> None:
+    from .payroll import totals, write_people
+    from .roster import Roster
+
+    roster = Roster(journal)
+    write_people(roster, file)
+    counts = (f"{outcome} {count:,}" for outcome, count in totals(roster).items())
+    _say(f"People: {', '.join(counts) or 'none'}. Ratings: {roster.tally['ratings']:,}.")
+
+
+@click.command("withdraw")
+@click.argument("journal", type=click.Path(path_type=Path))
+@click.argument("raters", metavar="RATER...", nargs=-1, required=True)
+def _withdraw(journal: Path, raters: Sequence[str]) -> None:
+    """Erase a rater's ID and answers from a study, for good.
+
+    It also erases them from the journals that --exclude-rater wrote beside it. If their ratings
+    had counted, `bestk resume` gives the result without them, which is `approximate`.
+    """
+    from .exclusion import withdraw
+
+    for path, is_void in withdraw(journal, [id.strip() for id in raters]):
+        again = " `bestk resume` gives its result without them, which is approximate." * is_void
+        _say(f"Erased from {path}.{again}")
+    _say("Exports and backups that you made earlier are yours to delete.")
+
+
 def _say(line: str) -> None:
     from bestk_framework.cli import printable
 
     click.echo(printable(line), err=True)
 
 
-def _server_options() -> list[click.Option]:
+def _changeable_options() -> list[click.Option]:
     return [
+        click.Option(
+            ["--people"], type=int, metavar="N", help="Raters: the most people who may finish."
+        ),
+        click.Option(
+            ["--session"], type=int, metavar="N", help="Raters: the ratings that each gives [60]."
+        ),
         click.Option(["--host"], metavar="ADDRESS", help="Raters: where to listen [127.0.0.1]."),
         click.Option(
             ["--port"],
@@ -52,13 +85,13 @@ def _server_options() -> list[click.Option]:
             ["--lease"],
             type=float,
             metavar="SECONDS",
-            help="Raters: a task goes to someone else after this long without a sign [120].",
+            help="Raters: someone has left after this long without a sign [300; 120 for a block].",
         ),
         click.Option(
             ["--grace"],
             type=float,
             metavar="SECONDS",
-            help="Raters: after the end, the longest to wait for them to get their codes [300].",
+            help="Raters: after the end, how long they can still get their codes [3600].",
         ),
     ]
 
@@ -70,8 +103,8 @@ def bestk_backends() -> list[BackendSpec]:
             name="raters",
             help="People, over the web.\n\nITEMS is a table with the columns `item` and `text` or "
             "`media`, a row for each stimulus. This prints a link for raters and a private link to "
-            "a dashboard. It needs --budget, in ratings, or --epsilon. The same command again goes "
-            "on with the same study.",
+            "a dashboard. It needs --people, --budget (in ratings) or --epsilon. The same command "
+            "again goes on with the same study.",
             create=_create,
             params=[
                 click.Argument(["items"]),
@@ -81,7 +114,7 @@ def bestk_backends() -> list[BackendSpec]:
                     metavar="FILE.toml",
                     help="Instructions, labels, block size, checks and completion codes.",
                 ),
-                *_server_options(),
+                *_changeable_options(),
             ],
             resume_params=[
                 click.Option(
@@ -90,8 +123,16 @@ def bestk_backends() -> list[BackendSpec]:
                     multiple=True,
                     help="Raters: go on in a new journal, without this rater's ratings.",
                 ),
-                *_server_options(),
+                *_changeable_options(),
             ],
             before_resume=_before_resume,
+            exports={
+                "raters": Export("A row for each rater, with outcome and code.", _export_people)
+            },
         )
     ]
+
+
+@hookimpl
+def bestk_commands() -> list[click.Command]:
+    return [_withdraw]

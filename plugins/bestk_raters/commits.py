@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import anyio
 import attrs
 
-from bestk_framework.plugin import Desk, Journal
+from bestk_framework.plugin import Journal
 
 from .dispatch import Dispatcher
 
@@ -36,8 +36,8 @@ class Committer:
     If a transaction fails, memory no longer mirrors the journal. So the error ends the run.
     """
 
-    def __init__(self, journal: Journal, desk: Desk, dispatcher: Dispatcher) -> None:
-        self._journal, self._desk, self._dispatcher = journal, desk, dispatcher
+    def __init__(self, journal: Journal, dispatcher: Dispatcher) -> None:
+        self._journal, self._dispatcher = journal, dispatcher
         self._waiting: list[_Change] = []
         self._wake = anyio.Event()
         self._closed = False
@@ -59,7 +59,7 @@ class Committer:
             while True:
                 with anyio.move_on_after(_IDLE):
                     await self._wake.wait()
-                await self._desk.ready()
+                await self._dispatcher.supply.ready()
                 if self._dispatcher.is_going_down:
                     return
                 with self._journal.transaction():

@@ -2,12 +2,11 @@
 
 Invariants:
 
-1. A block has its slot before its first stimulus is shown. Neither the slot nor whether a rating
+1. A turn has its slot or row before its first stimulus is shown. Neither that nor whether a rating
    counts ever depends on the rating's value, or on how fast it came within its lease.
-2. A rater has at most `samples_per_item` turns at an item, whatever became of them, and never gets
-   a stimulus twice.
+2. A turn counts whole or not at all, and what has counted stays counted.
 3. A rater has one open task at most, and its first answer stands.
-4. What has counted stays counted. A failed check only stops further tasks.
+4. Nobody is given a code before their outcome and that code are stored.
 """
 
 from __future__ import annotations
@@ -17,17 +16,18 @@ import random
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
 
-from bestk_framework.plugin import Answer, Desk, Run
+from bestk_framework.plugin import Answer, Run
 
 from .design import Design, Ending, Outcome
 from .leases import Leases
-from .ledger import Block, Ledger, Rater, Task
+from .roster import Rater, Roster, Task, Turn
 from .stimuli import Items, Stimulus
+from .supply import Supply
 
 #: A rater without a task is present for this many seconds after their last call.
 PRESENT = 10.0
@@ -43,15 +43,12 @@ class Farewell:
     study_over: bool = False
 
 
-@attrs.define
-class Presence:
-    """What is known of a rater only since the server started."""
+@attrs.frozen
+class Shown:
+    """A task's stimuli, in the order to show them."""
 
-    #: The items of which they may give no more samples.
-    barred: set[str]
-    last_call: float = -math.inf
-    waiting_since: float | None = None
-    has_code: bool = False
+    stimuli: Sequence[Stimulus]
+    reference: Stimulus | None = None
 
 
 class Dispatcher:
@@ -60,27 +57,25 @@ class Dispatcher:
     def __init__(
         self,
         run: Run,
-        desk: Desk,
-        ledger: Ledger,
+        supply: Supply,
+        roster: Roster,
         items: Items,
         design: Design,
         lease: float,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.run, self.ledger, self.items, self.design = run, ledger, items, design
-        self.clock = clock
-        self.leases = Leases(desk, ledger, lease, clock())
+        self.run, self.supply, self.roster = run, supply, roster
+        self.items, self.design, self.lease, self.clock = items, design, lease, clock
+        self.leases = Leases(supply, roster, lease, clock())
         self.stopped_by_owner = False
         self.started = clock()
         #: When each rating of the last minute came.
         self.recent: deque[float] = deque()
-        self._desk = desk
         self._checks = {check.stimulus.key: check for check in design.checks}
-        self._presence: dict[Rater, Presence] = {}
-        self._admitted = sum(rater.outcome != "full" for rater in ledger.raters.values())
-        for rater in ledger.raters.values():
-            if rater.task and self.stimulus(rater.task) is None:
-                ledger.close_task(rater.task, "withdrawn")  # Its check has left the study file.
+        self._waiting_since: dict[Rater, float] = {}
+        for rater in roster.raters.values():
+            if rater.task and self.shown(rater.task) is None:
+                roster.close_task(rater.task, "withdrawn")  # Its check has left the study file.
 
     @property
     def is_over(self) -> bool:
@@ -98,218 +93,263 @@ class Dispatcher:
             self.run.stop()
 
     def tidy(self) -> None:
-        """Let time pass."""
+        """Let time pass. After the end turns stay as they are, in case the study goes on."""
         now = self.clock()
-        self.leases.expire(math.inf if self.is_over else now)
+        if not self.is_over:
+            self.leases.expire(now)
         while self.recent and self.recent[0] < now - 60:
             self.recent.popleft()
+
+    def free_places(self) -> float:
+        """How many more people could be let in now. Whoever has left or failed holds no place."""
+        limits = (self.design.max_raters, self.supply.places)
+        most = min((limit for limit in limits if limit is not None), default=math.inf)
+        here = sum(not rater.turn or rater.turn.state == "held" for rater in self.leases.signs)
+        return max(most - self.supply.finished() - here, 0)
+
+    def is_full(self) -> bool:
+        """Whether a newcomer would be turned away. Nobody is paid for a session after the end."""
+        return not self.free_places() or (self.is_over and self.supply.gives_sessions)
 
     def admit(self, id: str | None, parameters: Mapping[str, str]) -> Rater:
         """The rater with this ID, new or not. Without an ID, a new guest."""
         id = id or f"guest-{secrets.token_hex(8)}"
-        rater = self.ledger.raters.get(id)
-        room = self._admitted < (self.design.max_raters or math.inf)
+        rater = self.roster.raters.get(id)
         if rater is None:
-            rater = self.ledger.add_rater(id, parameters, None if room else "full")
-            self._admitted += room
-        elif rater.outcome == "full" and room:
-            self.ledger.set_outcome(rater, None)
-            self._admitted += 1
+            rater = self.roster.add_rater(id, parameters, self.clock())
+            if self.is_full():
+                self._send_home(rater, "full")
+        elif rater.outcome == "full" and not self.is_full():
+            self.roster.set_outcome(rater, None)
         self._called(rater)
         return rater
 
     def next_task(self, rater: Rater) -> Task | Wait | Farewell:
         """The rater's open task, or else a new one. Asking renews their lease."""
-        now, presence = self.clock(), self._called(rater)
-        if rater.outcome or self.is_over:
-            presence.has_code = True
-            return Farewell(rater.outcome or "completed", study_over=rater.outcome is None)
-        if rater.block and not self.leases.renew(rater.block, now) and not rater.task:
-            self.leases.drop(rater.block)
+        if self.is_over:
+            self._send_home(rater, "completed")
+        self._called(rater)
+        self._settle(rater)
+        if not (rater.outcome or rater.turn or rater.task) and (wait := self._begin(rater)):
+            return wait
+        if rater.outcome:
+            if rater.code != (code := self.ending(rater.outcome).code):  # The study file changed.
+                self.roster.set_outcome(rater, rater.outcome, code, rater.study_over, rater.ended)
+            return Farewell(rater.outcome, rater.study_over)
         if rater.task:
             return rater.task
-        block = rater.block
-        if block is None:
-            if not self._blocks_left(rater):
-                return self._complete(rater)
-            if self.ledger.state["paused"]:
-                presence.waiting_since = None
-                return "paused"
-            draw = self._desk.offer(presence.barred)
-            if draw is None:
-                return "busy" if self._should_wait(rater, now) else self._complete(rater)
-            block = self.leases.begin(rater, draw, now)
-        presence.waiting_since = None
-        return self._check_if_due(rater) or self._rating(block)
+        assert rater.turn is not None
+        return self._check_if_due(rater) or self._rating(rater.turn)
 
-    def answer(self, task: Task, value: float) -> None:
-        """Store a value that is on the scale, unless the task has one."""
-        if task.value is not None:
+    def answer(self, task: Task, values: Sequence[float | None]) -> None:
+        """Store values that are on the scale, unless the task has some.
+
+        There is one for each stimulus, or None to skip it. A choice has one: the first's verdict.
+        """
+        if task.values:
             return
-        rater, block, now = task.rater, task.block, self.clock()
+        if all(value is None for value in values):
+            self.skip(task)
+            return
+        rater, turn, now = task.rater, task.turn, self.clock()
         self._called(rater)
         is_open = task.state == "open"
         hasty = is_open and now - task.issued < self.design.min_seconds
         notes: dict[str, Any] = {"too_fast": True} if hasty else {}
-        if block is None:
-            check = self._checks.get(task.stimulus)
-            passed = check is None or check.low <= value <= check.high
-            row = self._row(task, value, "check", passed=passed, **notes)
-            self.ledger.close_task(task, "answered", row, is_open and (hasty or not passed))
-        elif is_open and not self.is_over and self.leases.renew(block, now):
-            # In the export at once; the row turns to `counted` with the block's last rating.
-            row = self._row(task, value, "excluded", reason="unfinished block", **notes)
-            self.ledger.close_task(task, "answered", row, hasty)
-            if len(block.values()) == self.design.block_size:
-                self.leases.fulfil(block, self.design.scale)
+        if turn is None:
+            passed = self._passes(task, values[0] or 0)
+            row = self._row(task, "", 0, values[0], "check", passed=passed, **notes)
+            missed = is_open and (hasty or not passed)
+            self.roster.close_task(task, "answered", values, [row], missed)
         else:
-            self.ledger.close_task(task, "late", self._row(task, value, "late", **notes), hasty)
-            if is_open and rater.block is block:
-                self.leases.drop(block)
-        if block:
-            self.recent.append(now)
-        self._judge(rater)
+            in_time = is_open and turn.state == "held" and not self.is_over
+            rows = self._rows(task, values, in_time, **notes)
+            self.roster.close_task(task, "answered" if in_time else "late", values, rows, hasty)
+            self.recent.extend(now for _ in task.given())
+        self._settle(rater)
 
-    def skip(self, task: Task) -> None:
-        """A block goes on with another stimulus, until it has had as many skips as its size."""
+    def skip(self, task: Task, fault: bool = False) -> None:
+        """`fault` says that the task's media did not play."""
         if task.state != "open":
             return
-        rater, block, size = task.rater, task.block, self.design.block_size
-        self._called(rater)
-        if block is None:  # A miss, or else a rater could skip every check.
-            row = self._row(task, None, "check", passed=False)
-            self.ledger.close_task(task, "skipped", row, missed=True)
-            self._judge(rater)
-            return
-        self.ledger.close_task(task, "skipped", self._row(task, None, "excluded", reason="skipped"))
-        rated = len(block.values())
-        if len(block.tasks) - rated >= size or rated + len(self._unseen(rater, block.item)) < size:
-            self.leases.drop(block)
+        self._called(task.rater)
+        notes = {"fault": True} if fault else {}
+        if task.turn:
+            rows = self._rows(task, [None] * task.screen.size, False, **notes)
+            self.roster.close_task(task, "skipped", answers=rows)
+        else:  # Without a fault it is a miss, or else a rater could skip every check.
+            shown = self.shown(task) or Shown([])
+            excused = fault and any(
+                each and each.path for each in [*shown.stimuli, shown.reference]
+            )
+            row = self._row(task, "", 0, None, "check", passed=None if excused else False, **notes)
+            self.roster.close_task(task, "skipped", answers=[row], missed=not excused)
+        self._settle(task.rater)
 
-    def stimulus(self, task: Task) -> Stimulus | None:
-        if task.block:
-            return self.items.by_key[task.stimulus]
-        check = self._checks.get(task.stimulus)
-        return check.stimulus if check else None
+    def comment(self, rater: Rater, text: str) -> None:
+        """The last one stands."""
+        if text != rater.comment:
+            meta = {**rater.parameters, "reason": "comment", "comment": text}
+            row = Answer("", None, None, "excluded", rater.id, time=self.clock(), meta=meta)
+            self.roster.set_comment(rater, text, row)
+
+    def decline(self, rater: Rater) -> None:
+        """End the session of a rater who takes their consent back. An earlier outcome stands."""
+        self._send_home(rater, "no_consent")
+
+    def shown(self, task: Task) -> Shown | None:
+        """None for a check that has left the study file."""
+        screen = task.screen
+        if task.turn:
+            content = self.items.contents.get(screen.content)
+            stimuli = [self.items.by_key[key] for key in screen.keys]
+            return Shown(stimuli, content.reference if content else None)
+        check = self._checks.get(screen.keys[0])
+        if check is None:
+            return None
+        stimuli = [check.stimulus, check.rival] if check.rival else [check.stimulus]
+        return Shown(stimuli[::-1] if _is_swapped(task) else stimuli, check.reference)
 
     def ending(self, outcome: Outcome) -> Ending:
         """The study file's, with the journal's own code where the file gives none."""
         ending = self.design.endings[outcome]
-        return attrs.evolve(ending, code=ending.code or self.ledger.state["codes"].get(outcome))
+        return attrs.evolve(ending, code=ending.code or self.roster.state["codes"].get(outcome))
 
     def progress(self, rater: Rater) -> tuple[int, int]:
         """The tasks that a rater has done, and about how many they will have done at most."""
-        design, tally = self.design, rater.tally
-        rated = tally["ratings"] + tally["skipped"]
-        in_block = design.block_size - len(rater.block.values()) if rater.block else 0
-        unstarted = bool(rater.block and not rater.block.tasks)
-        blocks = max(self._blocks_left(rater, in_block) - unstarted, 0)
-        ratings = rated + in_block + blocks * design.block_size
-        checks = min(len(design.checks), 1 + ratings // design.check_every)
-        done = rated + tally["checks"]
-        return done, max(ratings + max(checks, tally["checks"]), done + 1)
+        done, task = rater.tasks_done, rater.task
+        checks = rater.tally["checks"] + bool(task and not task.turn)
+        others = done + bool(task) - checks + self.supply.tasks_left(rater)
+        return done, max(others + max(checks, self.supply.checks_in(others)), done + 1)
 
-    def present(self, within: float = PRESENT) -> list[Rater]:
-        """The raters in mid-session: they hold a lease, or have called in the last seconds."""
-        since = self.clock() - within
-        return [
-            rater
-            for rater, presence in self._presence.items()
-            if not (rater.outcome or presence.has_code)
-            and (presence.last_call > since or (rater.block and rater.block.state == "held"))
-        ]
+    def present(self) -> list[Rater]:
+        """The raters in mid-session: they hold a turn, or have called in the last seconds."""
+        since = self.clock() - PRESENT
+        holders = set() if self.is_over else {turn.rater for turn in self.leases.held()}
+        return [r for r, sign in self.leases.signs.items() if sign > since or r in holders]
 
     def lacks_raters(self) -> bool:
         """Whether nobody is at work, and nobody present may take an open task."""
-        return not self.leases and not any(
-            rater.block or (self._blocks_left(rater) and self._desk.offer(self._barred(rater)))
-            for rater in self.present()
-        )
+        return not any(rater.turn or self.supply.has_turn_for(rater) for rater in self.present())
 
-    def _should_wait(self, rater: Rater, now: float) -> bool:
-        presence = self._presence[rater]
-        if presence.waiting_since is None:
-            presence.waiting_since = now
-        return now - presence.waiting_since < self.design.max_wait and not self.lacks_raters()
+    def _begin(self, rater: Rater) -> Wait | None:
+        """Give the rater a turn, a reason to wait, or an outcome."""
+        now = self.clock()
+        since = self._waiting_since.pop(rater, now)
+        if not self.supply.tasks_left(rater):
+            self._send_home(rater, "completed")
+        elif self.roster.state["paused"]:
+            return "paused"
+        elif not self.supply.begin(rater):
+            if self.supply.gives_sessions:
+                self._send_home(rater, "full")
+            elif now - since < self.design.max_wait and not self.lacks_raters():
+                self._waiting_since[rater] = since
+                return "busy"
+            else:
+                self._send_home(rater, "completed")
+        return None
 
-    def _complete(self, rater: Rater) -> Farewell:
-        self.ledger.set_outcome(rater, "completed")
-        return Farewell("completed")
+    def _settle(self, rater: Rater) -> None:
+        """Act on what the rater has done so far.
 
-    def _judge(self, rater: Rater) -> None:
-        if rater.outcome is None and rater.tally["misses"] > self.design.allowed_misses:
-            self.ledger.set_outcome(rater, "failed")
-            if rater.block:
-                self.leases.drop(rater.block)
+        Failing the checks drops a session, even with its last answer. A block that is done counts.
+        """
+        has_failed = rater.tally["misses"] > self.design.allowed_misses
+        turn, is_session = rater.turn, self.supply.gives_sessions
+        if turn and not (rater.task or self.is_over) and self.supply.is_spent(turn):
+            may_count = turn.state == "held" and not (has_failed and is_session)
+            if may_count and self.supply.hand_in(turn):
+                self.roster.move_turn(turn, "counted")
+            else:
+                self.leases.give_up(turn, "dropped")
+            if is_session and not has_failed:  # They may close the page now, and are still owed.
+                self._send_home(rater, "completed")
+        if has_failed:
+            self._send_home(rater, "failed")
 
-    def _blocks_left(self, rater: Rater, promised: int = 0) -> int:
-        """How many more blocks the rater could start, after `promised` further ratings."""
-        design = self.design
-        items = self._desk.active() - self._barred(rater)
-        turns = len(items)
-        if design.samples_per_item > 1:
-            turns = sum(design.samples_per_item - rater.turns[item] for item in items)
-        if design.ratings_per_rater is None:
-            return turns
-        allowed = design.ratings_per_rater - rater.tally["ratings"] - promised
-        return max(min(turns, allowed // design.block_size), 0)
+    def _send_home(self, rater: Rater, outcome: Outcome) -> None:
+        if rater.outcome:
+            return
+        study_over = self.is_over and outcome == "completed"
+        self.roster.set_outcome(rater, outcome, self.ending(outcome).code, study_over, self.clock())
+        self.leases.signs.pop(rater, None)
+        if rater.turn and self.is_over:  # The desk hears of it if the study goes on.
+            was_cut = study_over and rater.turn.state == "held"
+            self.roster.move_turn(rater.turn, "cut" if was_cut else "dropped")
+        elif rater.turn:
+            self.leases.give_up(rater.turn, "dropped")
+
+    def _called(self, rater: Rater) -> None:
+        """Whoever has been shown a task may always go on. Anyone else needs a place."""
+        if not (rater.seen or rater in self.leases.signs or self.is_over or self.free_places()):
+            self._send_home(rater, "full")
+        if rater.outcome is None:
+            self.leases.renew(rater, self.clock())
+            if rater.turn and not self.is_over:
+                self.leases.regain(rater.turn)
 
     def _check_if_due(self, rater: Rater) -> Task | None:
-        """A check comes first, before anything can count, and then at uneven intervals."""
         unseen = [key for key in self._checks if key not in rater.seen]
-        if not unseen:
+        if not unseen or not self.supply.check_due(rater):
             return None
-        tally, every = rater.tally, self.design.check_every
-        dice = random.Random(f"{rater.token}:{tally['checks']}")
-        due = tally["checks"] * every - dice.randint(0, every // 2)
-        if tally["ratings"] + tally["skipped"] < due:
-            return None
-        return self.ledger.add_task(rater, None, dice.choice(unseen), self.clock())
+        key = random.Random(f"{rater.token}:{len(unseen)} left").choice(unseen)
+        return self.roster.add_task(rater, None, key, self.clock())
 
-    def _rating(self, block: Block) -> Task:
-        rater = block.rater
-        dice = random.Random(f"{self.run.settings.seed}:{block.id}:{len(block.tasks)}:{rater.id}")
-        key = dice.choice(self._unseen(rater, block.item))
-        task = self.ledger.add_task(rater, block, key, self.clock())
-        spent = (item for item in self.items.owners[key] if not self._may_take(rater, item))
-        self._barred(rater).update(spent)
-        return task
+    def _rating(self, turn: Turn) -> Task:
+        key = self.supply.next_stimulus(turn)
+        return self.roster.add_task(turn.rater, turn, key, self.clock())
 
-    def _unseen(self, rater: Rater, item: str) -> list[str]:
-        return [each.key for each in self.items.stimuli[item] if each.key not in rater.seen]
+    def _passes(self, task: Task, value: float) -> bool:
+        check = self._checks.get(task.screen.keys[0])
+        if check and check.rival and _is_swapped(task):
+            value = 1 - value
+        return check is None or check.low <= value <= check.high
 
-    def _may_take(self, rater: Rater, item: str) -> bool:
-        return (
-            rater.turns[item] < self.design.samples_per_item
-            and len(self._unseen(rater, item)) >= self.design.block_size
-        )
-
-    def _barred(self, rater: Rater) -> set[str]:
-        return self._presence[rater].barred
-
-    def _called(self, rater: Rater) -> Presence:
-        if rater not in self._presence:
-            met = {item for key in rater.seen for item in self.items.owners.get(key, ())}
-            self._presence[rater] = Presence({i for i in met if not self._may_take(rater, i)})
-        self._presence[rater].last_call = self.clock()
-        return self._presence[rater]
+    def _rows(
+        self, task: Task, values: Sequence[float | None], in_time: bool, **notes: Any
+    ) -> list[Answer]:
+        """Ratings are in the export at once, and turn to `counted` with their turn."""
+        rows, screen = [], task.screen
+        turn = "session" if self.supply.gives_sessions else "block"
+        if screen.content:
+            notes["content"] = screen.content
+        for credit in screen.credits:
+            value, own = values[credit.position], dict(notes)
+            if credit.rival:
+                own["rival"] = credit.rival
+            elif len(screen.keys) > 1:
+                own["position"] = credit.position + 1
+            if value is None or in_time:
+                own["reason"] = "skipped" if value is None else f"unfinished {turn}"
+            status: Literal["excluded", "late"] = "excluded" if "reason" in own else "late"
+            rows.append(self._row(task, credit.item, credit.position, value, status, **own))
+        return rows
 
     def _row(
         self,
         task: Task,
+        item: str,
+        position: int,
         value: float | None,
         status: Literal["late", "check", "excluded"],
+        /,
         **notes: Any,
     ) -> Answer:
-        now, block, stimulus = self.clock(), task.block, self.stimulus(task)
+        now, shown = self.clock(), self.shown(task)
         notes = {"task": task.id, "seconds": round(now - task.issued, 2), **notes}
         return Answer(
-            arm=block.item if block else "",
-            slot=block.slot if block and status == "late" else None,
+            arm=item,
+            slot=task.turn.slot if task.turn and status == "late" else None,
             value=value,
             status=status,
             rater=task.rater.id,
-            stimulus=stimulus.label if stimulus else None,
+            stimulus=shown.stimuli[position].label if shown else None,
             time=now,
             meta={**task.rater.parameters, **notes},
         )
+
+
+def _is_swapped(check: Task) -> bool:
+    """Whether a check that is a choice shows its rival first."""
+    return random.Random(check.id).random() < 0.5

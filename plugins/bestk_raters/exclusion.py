@@ -1,20 +1,18 @@
-"""A copy of a study's journal in which some raters' ratings do not count."""
+"""Taking raters out of a study: from a copy of its journal, or for good when they withdraw."""
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import attrs
+from bestk_framework import InputError
+from bestk_framework.plugin import Journal, amendments
 
-from bestk_framework import ArmResult, InputError
-from bestk_framework.plugin import Journal
-
-from .ledger import stored_state
+from .tables import lay_out, read_rows, stored_state
 
 #: Ends the fingerprint of such a copy, so that no run can take it for an untouched study.
 MARK = "+excluded"
@@ -29,37 +27,80 @@ def without_raters(path: Path, options: dict[str, Any]) -> Path:
         if not new:
             return path
         journal.lock()
-        _require_known(journal, new)
+        _require_known([journal], new)
         target = _free_name(path, everyone)
         draft = target.with_name(f"{target.name}-draft")
         try:
-            with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as copy:
-                source.backup(copy)
-            with Journal(draft) as copied, copied.transaction() as db:
+            amendments.copy_journal(journal, draft)
+            with Journal(draft) as copy, copy.transaction():
+                lay_out(copy)
                 for rater in new:
-                    _exclude(db, copied.names, rater)
-                _relabel(copied, options)
+                    _exclude(copy, rater)
+                _list_excluded(copy, everyone)
+                copy.put("fingerprint", copy.get("fingerprint").removesuffix(MARK) + MARK)
+                amendments.void_standings(copy)
             draft.rename(target)
         finally:
             draft.unlink(missing_ok=True)
     return target
 
 
+def withdraw(path: Path, raters: Sequence[str]) -> Iterator[tuple[Path, bool]]:
+    """Erase all trace of these raters from a journal, and from the study's others beside it.
+
+    Yields each journal, and whether its result is void until it is resumed.
+    """
+    with ExitStack() as stack:
+        journals = [stack.enter_context(Journal(each)) for each in _family(path)]
+        for journal in journals:
+            try:
+                journal.lock()
+            except InputError as error:
+                raise InputError(
+                    f"{error} To erase a rater, end the study's server with Ctrl-C first. The same "
+                    "command starts it again, and open pages go on."
+                ) from None
+            amendments.scrub(journal)  # It finishes an erasure that was cut short.
+        _require_known(journals, raters)
+        for journal in journals:
+            with journal.transaction():
+                lay_out(journal)
+                counted = [_erase(journal, rater) for rater in _known(journal) & set(raters)]
+                if any(counted):
+                    amendments.void_standings(journal)
+            amendments.scrub(journal)
+            yield journal.path, any(counted)
+
+
+def _family(path: Path) -> Iterator[Path]:
+    """A journal, the one that it was copied from, and the copies of either."""
+    yield path
+    with Journal(path) as journal:
+        key = stored_state(journal)["dashboard_key"]
+    stem = glob.escape(path.stem.partition("-excluded-")[0])
+    for pattern in (stem, f"{stem}-excluded-*[0-9]"):
+        for other in sorted(path.parent.glob(pattern + glob.escape(path.suffix))):
+            with Journal(other) as journal:
+                is_kin = (journal.get("raters") or {}).get("dashboard_key") == key
+            if is_kin and not other.samefile(path):
+                yield other
+
+
 def _excluded(journal: Journal) -> list[str]:
-    state = stored_state(journal)
-    return state["excluded"] if state else []
+    return stored_state(journal)["excluded"] if journal.get("raters") else []
 
 
-def _require_known(journal: Journal, raters: Sequence[str]) -> None:
-    known = set()
-    if stored_state(journal):
-        with journal.transaction() as db:
-            known = {id for (id,) in db.execute("SELECT id FROM raters_people")}
-    for rater in raters:
-        if rater not in known:
-            raise InputError(
-                f'{journal.path} has no rater "{rater}". `bestk export` lists the raters\' IDs.'
-            )
+def _known(journal: Journal) -> set[str]:
+    rows = read_rows(journal, "raters_people") if journal.get("raters") else []
+    return {row[0] for row in rows}
+
+
+def _require_known(journals: Sequence[Journal], raters: Sequence[str]) -> None:
+    if unknown := sorted(set(raters).difference(*map(_known, journals))):
+        raise InputError(
+            f'{journals[0].path} has no rater "{unknown[0]}". '
+            "`bestk export --raters` lists the raters' IDs."
+        )
 
 
 def _free_name(path: Path, excluded: Sequence[str]) -> Path:
@@ -74,37 +115,46 @@ def _free_name(path: Path, excluded: Sequence[str]) -> Path:
     return target
 
 
-def _exclude(db: sqlite3.Connection, names: Sequence[str], rater: str) -> None:
-    """Later samples move up: a gap would hold the run back until a new rater filled it."""
+def _exclude(journal: Journal, rater: str) -> bool:
+    """Take the rater's samples or row out of the run, and say if there were any."""
     query = "SELECT item, slot FROM raters_blocks WHERE rater = ? AND state = 'counted'"
-    for item, slot in sorted(db.execute(query, (rater,)), reverse=True):
-        sample, named = (names.index(item), slot), (item, slot)
-        db.execute("DELETE FROM samples WHERE arm = ? AND slot = ?", sample)
-        # By way of negative numbers, since no two samples may share a slot even for a moment.
-        db.execute("UPDATE samples SET slot = -slot WHERE arm = ? AND slot > ?", sample)
-        db.execute("UPDATE samples SET slot = -slot - 1 WHERE arm = ? AND slot < 0", sample[:1])
-        db.execute("UPDATE answers SET slot = slot - 1 WHERE arm = ? AND slot > ?", named)
-        db.execute("UPDATE raters_blocks SET slot = slot - 1 WHERE item = ? AND slot > ?", named)
-    for statement in (
-        "UPDATE answers SET status = 'excluded', slot = NULL,"
-        " meta = json_set(meta, '$.reason', 'rater excluded')"
-        " WHERE rater = ? AND status IN ('counted', 'late')",
-        "UPDATE raters_blocks SET state = 'dropped' WHERE rater = ?",
-        "UPDATE raters_tasks SET state = 'withdrawn' WHERE rater = ? AND state = 'open'",
-        "UPDATE raters_people SET outcome = coalesce(outcome, 'failed') WHERE id = ?",
-    ):
-        db.execute(statement, (rater,))
+    counted = sorted(journal.query(query, rater), reverse=True)
+    with journal.transaction() as db:
+        for item, slot in counted:
+            if item:
+                amendments.remove_sample(journal, item, slot)
+                move_up = "UPDATE raters_blocks SET slot = slot - 1 WHERE item = ? AND slot > ?"
+                db.execute(move_up, (item, slot))
+            else:
+                amendments.remove_row(journal, slot)
+        amendments.exclude_answers_by(journal, rater, "rater excluded")
+        for statement in (
+            "UPDATE raters_blocks SET state = 'dropped' WHERE rater = ? AND state != 'cut'",
+            "UPDATE raters_tasks SET state = 'withdrawn' WHERE rater = ? AND state = 'open'",
+            "UPDATE raters_people SET outcome = coalesce(outcome, 'failed') WHERE id = ?",
+        ):
+            db.execute(statement, (rater,))
+    return bool(counted)
 
 
-def _relabel(journal: Journal, options: dict[str, Any]) -> None:
-    """Nothing that was concluded with the excluded ratings may stand in the copy."""
-    journal.put("raters", journal.get("raters") | {"excluded": options["exclude_rater"]})
-    journal.put("recipe", journal.get("recipe") | {"options": options})
-    journal.put("fingerprint", journal.get("fingerprint").removesuffix(MARK) + MARK)
-    old = journal.result()
-    arms = [
-        ArmResult(arm.name, arm.selected, "open", arm.samples, 0, None, None, None)
-        for arm in old.arms
-    ]
-    blank = attrs.evolve(old, status="interrupted", epsilon=None, rounds=0, warnings=[], arms=arms)
-    journal.save(attrs.evolve(blank, guarantee="approximate", samples_unused=old.samples), [], 0)
+def _erase(journal: Journal, rater: str) -> bool:
+    had_counted = _exclude(journal, rater)
+    amendments.remove_answers_by(journal, rater)
+    with journal.transaction() as db:
+        db.execute("DELETE FROM raters_tasks WHERE rater = ?", (rater,))
+        db.execute("DELETE FROM raters_blocks WHERE rater = ?", (rater,))
+        db.execute("DELETE FROM raters_people WHERE id = ?", (rater,))
+    state = stored_state(journal)
+    state["withdrawn"] += 1
+    state["withdrawn_counted"] += had_counted
+    journal.put("raters", state)
+    if rater in state["excluded"]:  # The exclusion stays on record, without the name.
+        nameless = f"(withdrawn {state['withdrawn']})"
+        _list_excluded(journal, sorted({*state["excluded"], nameless} - {rater}))
+    return had_counted
+
+
+def _list_excluded(journal: Journal, raters: Sequence[str]) -> None:
+    journal.put("raters", journal.get("raters") | {"excluded": raters})
+    recipe = journal.get("recipe")
+    journal.put("recipe", recipe | {"options": recipe["options"] | {"exclude_rater": raters}})

@@ -4,34 +4,46 @@ from __future__ import annotations
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import anyio
 
 from .dispatch import Dispatcher
-from .web import Site
 
-#: An open page calls more often than this, in seconds, even before its rater has a session.
-QUIET = 10.0
+#: In seconds: about as long as a panel lets a short session last.
+USUAL_GRACE = 3600.0
+#: With nobody to wait for, the server stays only until an open dashboard has seen the end.
+QUIET = 3.0
 
 
-async def linger(
-    dispatcher: Dispatcher, site: Site, most: float, say: Callable[[str], object]
-) -> None:
-    """Until all have their codes and the site is quiet, `most` seconds pass, or a signal comes."""
-    start = time.monotonic()
+async def linger(dispatcher: Dispatcher, seconds: float, say: Callable[[str], object]) -> None:
+    """Until the time is up, or a signal comes.
+
+    Silence says nothing: a phone may be asleep, and someone who has their code may reload the page.
+    """
+    start = dispatcher.clock()
     with _signals_noted() as caught:
-        say(
-            f"Serving for up to {most:g} s more, so that raters in mid-session get their codes. "
-            "Ctrl-C ends this now."
-        )
-        while not caught and (now := time.monotonic()) < start + most:
-            quiet = now > max(start, site.last_request) + QUIET
-            if quiet and not dispatcher.present(within=dispatcher.leases.seconds):
-                return
+        if _last_seen(dispatcher) > start - max(seconds, USUAL_GRACE):
+            how_long = f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:g} s"
+            say(
+                f"Serving for {how_long} more, so that everyone who began can get "
+                "their code. Close recruiting now. Ctrl-C ends this at once."
+            )
+        else:
+            seconds = min(seconds, QUIET)
+        while not caught and dispatcher.clock() < start + seconds:
             await anyio.sleep(0.1)
+
+
+def _last_seen(dispatcher: Dispatcher) -> float:
+    roster = dispatcher.roster
+    times = [
+        *dispatcher.leases.signs.values(),
+        *(task.issued for task in roster.tasks.values()),
+        *(rater.ended or rater.began or 0 for rater in roster.raters.values()),
+    ]
+    return max(times, default=0)
 
 
 @contextmanager

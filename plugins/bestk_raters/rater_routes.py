@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from .commits import Committer
 from .dispatch import Dispatcher, Farewell
-from .ledger import Rater, Task
+from .roster import Rater, Task
 from .stimuli import Stimulus
 from .web import json_object, page, require_key
 
@@ -30,7 +30,7 @@ _MEDIA_HEADERS = {
 class RaterRoutes:
     def __init__(self, dispatcher: Dispatcher, committer: Committer) -> None:
         self._dispatcher = dispatcher
-        self._design, self._ledger = dispatcher.design, dispatcher.ledger
+        self._design, self._roster = dispatcher.design, dispatcher.roster
         self._commit = committer.commit
         # Previews leave no trace in the journal, so their media have addresses of their own.
         self._preview_ids: dict[Stimulus, str] = {}
@@ -55,7 +55,7 @@ class RaterRoutes:
         return JSONResponse(self._study(request))
 
     def _study(self, request: Request) -> dict[str, Any]:
-        require_key(request.query_params.get("key"), self._ledger.state["rater_key"])
+        require_key(request.query_params.get("key"), self._roster.state["rater_key"])
         design, scale = self._design, self._design.scale
         points = sorted(scale.labels) if scale.slider else scale.points()
         declined = self._dispatcher.ending("no_consent")
@@ -73,7 +73,7 @@ class RaterRoutes:
                 "points": [{"value": x, "label": scale.labels.get(x, "")} for x in points],
             },
             "play_to_end": design.play_to_end,
-            "lease": self._dispatcher.leases.seconds,
+            "lease": self._dispatcher.lease,
             "id_parameter": design.id_parameter,
             "record": design.recorded_parameters,
             "no_consent": {"code": declined.code, "url": declined.address(rater)},
@@ -81,7 +81,7 @@ class RaterRoutes:
 
     async def _open_session(self, request: Request) -> Response:
         body = await json_object(request)
-        require_key(body.get("key"), self._ledger.state["rater_key"])
+        require_key(body.get("key"), self._roster.state["rater_key"])
         id = None if body.get("rater") is None else _short_text("rater", body["rater"])
         given = body.get("parameters", {})
         if not isinstance(given, dict):
@@ -105,8 +105,9 @@ class RaterRoutes:
             return JSONResponse(fields, 410)
         if not isinstance(found, Task):
             return Response(status_code=204, headers={"Retry-After": "1", "Bestk-Wait": found})
-        stimulus = dispatcher.stimulus(found)
-        assert stimulus is not None
+        shown = dispatcher.shown(found)
+        assert shown is not None
+        stimulus = shown.stimuli[0]
         done, most = dispatcher.progress(rater)
         wait = max(0.0, found.issued + self._design.min_seconds - dispatcher.clock())
         return JSONResponse(_shown(found.id, stimulus) | {"done": done, "most": most, "wait": wait})
@@ -117,16 +118,16 @@ class RaterRoutes:
         if not scale.holds(value):
             rule = f"a number from {scale.low:g} to {scale.high:g}"
             raise HTTPException(422, f'"value" must be {rule}.')
-        await self._commit(lambda: self._dispatcher.answer(task, float(value)))
-        return JSONResponse({"value": task.value})
+        await self._commit(lambda: self._dispatcher.answer(task, [float(value)]))
+        return JSONResponse({"value": task.values[0] if task.values else None})
 
     async def _skip(self, request: Request) -> Response:
         task = self._task(request)
         await self._commit(lambda: self._dispatcher.skip(task))
-        return JSONResponse({"value": task.value})
+        return JSONResponse({"value": task.values[0] if task.values else None})
 
     async def _preview(self, request: Request) -> Response:
-        require_key(request.query_params.get("key"), self._ledger.state["rater_key"])
+        require_key(request.query_params.get("key"), self._roster.state["rater_key"])
         stimulus = random.choice(random.choice(list(self._dispatcher.items.stimuli.values())))
         id = self._preview_ids.setdefault(stimulus, secrets.token_urlsafe(16))
         self._previewed[id] = stimulus
@@ -135,22 +136,23 @@ class RaterRoutes:
     async def _media(self, request: Request) -> Response:
         """No path ever comes from a request: a task's ID stands for its file."""
         id = request.path_params["task"]
-        task = self._ledger.tasks.get(id)
-        stimulus = self._dispatcher.stimulus(task) if task else self._previewed.get(id)
+        task = self._roster.tasks.get(id)
+        shown = task and self._dispatcher.shown(task)
+        stimulus = shown.stimuli[0] if shown else self._previewed.get(id)
         if stimulus is None or stimulus.path is None or not stimulus.path.is_file():
             raise HTTPException(404, "There is no such file.")
         return FileResponse(stimulus.path, media_type=stimulus.media_type, headers=_MEDIA_HEADERS)
 
     def _rater(self, request: Request) -> Rater:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        rater = self._ledger.by_token.get(token.strip()) if scheme.lower() == "bearer" else None
+        rater = self._roster.by_token.get(token.strip()) if scheme.lower() == "bearer" else None
         if rater is None:
             message = "Send the token from POST /api/sessions, as Authorization: Bearer TOKEN."
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         return rater
 
     def _task(self, request: Request) -> Task:
-        rater, task = self._rater(request), self._ledger.tasks.get(request.path_params["task"])
+        rater, task = self._rater(request), self._roster.tasks.get(request.path_params["task"])
         if task is None or task.rater is not rater:
             raise HTTPException(404, "You have no such task.")
         return task

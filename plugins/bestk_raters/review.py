@@ -1,51 +1,137 @@
-"""Warnings about what the raters did, where it bears on the guarantee."""
+"""What a result says of the raters. It may be mailed, so nothing here holds a rater's ID."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from statistics import StatisticsError, correlation, fmean
 
 from bestk_framework import Result
 
-from .ledger import Ledger
+from .design import Design
+from .roster import Roster
 
-#: Ratings that were skipped or late are worth a warning from this share on.
+#: Ratings that were skipped, and turns that were left, are worth a warning from this share on.
 NOTABLE_LOSS = 0.05
+#: Late ratings put the result in doubt if they would take this share of its margin away.
+NOTABLE_SHIFT = 0.1
 #: Tastes are compared among this many of the most rated items on each side of the answer.
 _CONTENDERS = 5
 #: In standard errors. By chance, one of 25 pairs goes this far in under 1% of studies.
 _OPPOSED = -3.5
 
 
-def conduct_warnings(ledger: Ledger) -> Iterator[str]:
-    failed = [r for r in ledger.raters.values() if r.outcome == "failed" and r.tally["counted"]]
-    if failed:
-        names = ", ".join(f'"{rater.id}"' for rater in failed[:5]) + ", …" * (len(failed) > 5)
+def facts(roster: Roster | None, design: Design) -> dict[str, str]:
+    about = {"Title": design.title, "Question": design.question}
+    if roster is None:
+        return about
+    people = sum(bool(rater.tally["counted"]) for rater in roster.raters.values())
+    return about | {"People": f"{people:,}", "Ratings": f"{roster.tally['counted']:,}"}
+
+
+def remarks(roster: Roster, result: Result) -> Iterator[str]:
+    lost = sum(turn.state in ("lapsed", "dropped") for turn in roster.turns.values())
+    if result.people is not None and lost:
+        yield f"Sessions that do not count, since their people left or failed the checks: {lost:,}."
+
+
+def conduct_warnings(roster: Roster, result: Result) -> Iterator[str]:
+    failed = (rater for rater in roster.raters.values() if rater.outcome == "failed")
+    if counted := sum(rater.tally["counted"] for rater in failed):
         yield (
-            f"{sum(rater.tally['counted'] for rater in failed):,} counted ratings are by raters "
-            f"who later failed the checks ({names}). The guarantee is for the crowd as it was, "
-            "with them in it. `bestk resume --exclude-rater ID` gives a result without them."
+            f"{counted:,} counted ratings are by raters who later failed the checks. The guarantee "
+            "is for the crowd as it was, with them in it. `bestk export --raters` lists them, and "
+            "`bestk resume --exclude-rater ID` gives a result without them."
         )
-    tally = ledger.tally
+    tally = roster.tally
     shown = tally["ratings"] + tally["skipped"]
     if tally["skipped"] > NOTABLE_LOSS * shown:
         yield (
             f"Raters skipped {tally['skipped']:,} of {shown:,} tasks. The guarantee covers the "
             "ratings that were given, which may differ from those that were not."
         )
+    left = tally["late"] + sum(turn.state == "lapsed" for turn in roster.turns.values())
+    if result.people is None and left > NOTABLE_LOSS * (shown + left):
+        yield (
+            f"Tasks that were abandoned or answered late: {left:,}. The guarantee covers the "
+            "ratings that come within the lease, and slower ones may differ. If people need more "
+            "time, give a longer --lease."
+        )
 
 
-def opposed_tastes(ledger: Ledger, result: Result) -> Iterator[str]:
-    """Comparing two items is noisier than the algorithm allows if fans of one dislike the other."""
-    if result.status == "running":
+def doubts(roster: Roster, result: Result) -> Iterator[str]:
+    """Each reason for the label `approximate` that shows only as the study goes."""
+    if withdrawn := roster.state["withdrawn_counted"]:
+        yield (
+            f"People whose counted ratings were erased: {withdrawn:,}. The proof holds only if who "
+            "withdrew had nothing to do with the results, so the result is approximate."
+        )
+    if roster.state["out_of_step"]:
+        yield (
+            "Raters skipped some items so often that the others went ahead without them. So a "
+            "change in the crowd need not cancel, and the result is approximate."
+        )
+    if result.people is not None:
+        yield from _cut_sessions(roster, result)
+    elif result.status != "running":
+        yield from _opposed_tastes(roster, result)
+        yield from _displaced_ratings(roster, result)
+
+
+def _cut_sessions(roster: Roster, result: Result) -> Iterator[str]:
+    """Those at work at an end are the slow ones. That matters once a run has gone past them."""
+    cut = [turn.slot for turn in roster.turns.values() if turn.state == "cut"]
+    if not cut:
         return
+    earlier = (t for t in roster.turns.values() if t.state == "counted" and t.slot < cut[0])
+    before = sum(value is not None for turn in earlier for _, value in turn.ratings())
+    if result.samples - result.samples_unused > before:
+        yield (
+            f"People who were sent home in mid-session before the study went on: {len(cut):,}. "
+            "They were the slower ones, who may rate differently, so the result is approximate."
+        )
+
+
+def _displaced_ratings(roster: Roster, result: Result) -> Iterator[str]:
+    """A lease that ends swaps a slow rating for a faster one. Would the slow ones say the same?"""
+    turns = roster.turns.values()
+    counted = {(t.item, t.slot): fmean(t.values()) for t in turns if t.state == "counted"}
+    shifts: dict[str, float] = defaultdict(float)
+    for turn in turns:
+        is_late = turn.state == "dropped" and any(task.state == "late" for task in turn.tasks)
+        if is_late and (turn.item, turn.slot) in counted:
+            slow = fmean(value for task in turn.tasks for value in task.given())
+            shifts[turn.item] += slow - counted.pop((turn.item, turn.slot))
+    means = {arm.name: arm.mean for arm in result.arms if arm.mean is not None}
+    shifted = {
+        arm.name: arm.mean + shifts[arm.name] / arm.samples
+        for arm in result.arms
+        if arm.mean is not None
+    }
+    before, after = (margin(result, each) + (result.epsilon or 0) for each in (means, shifted))
+    if after < before - NOTABLE_SHIFT * abs(before):
+        yield (
+            "Ratings that came after their lease were replaced by faster ones, and they favour the "
+            "answer less than those do. So the result is approximate. Give a longer --lease."
+        )
+
+
+def margin(result: Result, means: Mapping[str, float]) -> float:
+    """By how much the worst selected item leads the best of the others, going by these means."""
+    sign, selected = -1 if result.minimize else 1, set(result.selected)
+    chosen = [sign * mean for name, mean in means.items() if name in selected]
+    others = [sign * mean for name, mean in means.items() if name not in selected]
+    return min(chosen) - max(others) if chosen and others else 0.0
+
+
+def _opposed_tastes(roster: Roster, result: Result) -> Iterator[str]:
+    """Comparing two items is noisier than the algorithm allows if fans of one dislike the other."""
     given: dict[str, dict[str, float]] = defaultdict(dict)
-    for block in ledger.blocks.values():
-        if block.state == "counted":
-            given[block.item][block.rater.id] = fmean(block.values())
+    for turn in roster.turns.values():
+        if turn.state == "counted":
+            given[turn.item][turn.rater.id] = fmean(turn.values())
     most_rated = sorted(result.arms, key=lambda arm: -arm.samples)
     sides = [[arm.name for arm in most_rated if arm.selected is side] for side in (True, False)]
     for one, other in product(*(side[:_CONTENDERS] for side in sides)):
@@ -58,6 +144,6 @@ def opposed_tastes(ledger: Ledger, result: Result) -> Iterator[str]:
             yield (
                 f'Raters who like "{one}" dislike "{other}" (correlation {r:.2f} over '
                 f"{len(both):,} raters), so the samples are not independent and the result is "
-                "approximate. A study with ratings_per_rater equal to its block size avoids this."
+                "approximate. A study with --people allows for this."
             )
             return

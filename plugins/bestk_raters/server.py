@@ -64,6 +64,7 @@ async def serving(site: Site, listener: socket.socket) -> AsyncIterator[None]:
             lifespan="off",
             ws="none",
             log_config=None,
+            access_log=False,  # Addresses hold the keys.
             server_header=False,
             date_header=False,
             proxy_headers=False,

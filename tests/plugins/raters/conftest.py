@@ -78,12 +78,21 @@ class Served:
         with Journal(self.journal) as journal:
             return [row for row in journal.answers() if status in (None, row.status)]
 
-    def export(self):
-        text = self.http.get("/api/dashboard/export.csv", params={"key": self.dashboard_key}).text
-        return list(csv.DictReader(io.StringIO(text, newline="")))
+    def export(self, name="export.csv"):
+        return list(
+            csv.DictReader(io.StringIO(self.download(name).decode("utf-8-sig"), newline=""))
+        )
+
+    def download(self, name):
+        return self.http.get(f"/api/dashboard/{name}", params={"key": self.dashboard_key}).content
 
     def wait(self):
-        self._thread.join(60)
+        """Until the run has ended, and then lets its grace pass."""
+        for _ in range(3000):
+            self._thread.join(0.02)
+            if not self._thread.is_alive():
+                break
+            self.let_pass(1e6 * bool(self._dispatcher.run.result))
         assert not self._thread.is_alive()
         return self.result
 
@@ -123,7 +132,7 @@ class Person:
 
 
 @pytest.fixture
-def serve(tmp_path, monkeypatch):
+def serve(tmp_path):
     """Starts a study from the text of its two files. Calling it again is a restart."""
     started = []
 
@@ -133,14 +142,13 @@ def serve(tmp_path, monkeypatch):
         own = {"items": str(tmp_path / "items.csv"), "study": str(tmp_path / "study.toml")}
         own |= {"port": 0, "grace": 0}
         own |= {name: options.pop(name) for name in attrs.fields_dict(Raters) if name in options}
-        started.append(Served(tmp_path, own, {"k": 1, "budget": 1000} | options))
+        limit = {} if "people" in own else {"budget": 1000}
+        started.append(Served(tmp_path, own, {"k": 1, **limit} | options))
         return started[-1]
 
     yield start
-    monkeypatch.setattr("bestk_raters.grace.QUIET", 0)
     for study in started:
         study.http.close()
-        study.let_pass(1e6)
         study.interrupt()
 
 

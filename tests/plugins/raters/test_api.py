@@ -110,7 +110,7 @@ def test_media_is_served_in_ranges_under_an_address_that_names_nothing(serve, me
     assert (part.status_code, part.content) == (206, whole.content[100:200])
     page = study.http.get("/", params={"key": study.key})
     assert "secret" not in f"{task}{whole.headers}{page.text}"
-    for path in ["/media/secret-a.wav", "/media/items.csv", "/static/%2e%2e/ledger.py"]:
+    for path in ["/media/secret-a.wav", "/media/items.csv", "/static/%2e%2e/roster.py"]:
         assert study.http.get(path).status_code == 404
 
 

@@ -189,7 +189,9 @@ def test_a_rater_who_fails_gets_no_more_and_what_counted_is_flagged(serve):
     assert sum("check" in text for text in texts) == 2
     assert last.json()["code"] == "FAIL"
     assert len(samples(study)) == len(texts) - 2 > 0
-    assert any('"ann"' in warning for warning in study.interrupt().warnings)
+    result = study.interrupt()
+    assert any("later failed the checks" in warning for warning in result.warnings)
+    assert '"ann' not in str(result.to_dict()).replace("'", '"')
     assert serve(study=CHECKS).join("ann").ask().json()["code"] == "FAIL"
 
 
@@ -236,7 +238,7 @@ def test_a_pause_holds_new_tasks_back_and_takes_answers(serve):
     assert samples(study) == [3]
 
 
-def test_after_a_stop_the_server_stays_until_everyone_has_their_code(serve, monkeypatch):
+def test_after_a_stop_the_server_stays_to_give_the_codes(serve):
     study = serve(grace=60)
     ann, bob = study.join("ann"), study.join("bob")
     task = ann.task()
@@ -245,5 +247,61 @@ def test_after_a_stop_the_server_stays_until_everyone_has_their_code(serve, monk
     assert [row.status for row in study.rows()] == ["late"]
     assert ann.ask().json()["study_over"]
     assert bob.ask().json()["code"]
-    monkeypatch.setattr("bestk_raters.grace.QUIET", 0)
     assert study.wait().samples == 0
+
+
+def test_people_who_open_the_link_and_go_do_not_fill_the_study_for_good(serve):
+    study = serve(study="max_raters = 2", lease=60)
+    idle, gone = study.join("idle"), study.join("gone")
+    task = gone.task()
+    assert study.join("early").ask().json()["outcome"] == "full"
+    study.let_pass(61)
+    for name in ("early", "ann"):
+        assert study.join(name).rate_all()[1].json()["outcome"] == "completed"
+    assert idle.ask().json()["outcome"] == "full"
+    gone.put(task, 3)
+    assert gone.rate_all()[1].json()["outcome"] == "completed"  # They had begun.
+
+
+@pytest.mark.parametrize("algorithm", ["bilateral-race", "bilateral"])
+def test_an_item_that_most_people_skip_does_not_hold_the_others_back(serve, algorithm):
+    study = serve(algorithm=algorithm, budget=75)
+    for number in range(30):
+        rater, shown = study.join(f"r{number}"), []
+        while (response := rater.ask()).status_code == 200:
+            shown.append((task := response.json())["text"])
+            known = task["text"] != "about c" or number % 10 == 0
+            rater.put(task, 3) if known else rater.skip(task)
+        assert {"about a", "about b"} <= set(shown)
+    result = study.interrupt()
+    assert [arm.samples for arm in result.arms] == [30, 30, 3]
+    assert (result.guarantee == "approximate") == result.drift
+
+
+@pytest.mark.parametrize(("slow", "guarantee"), [(5, "approximate"), (2, "proven")])
+def test_late_ratings_that_would_change_the_picture_lower_the_label(serve, slow, guarantee):
+    study = serve("item,text\na,a\nb,b\n", lease=60)
+    opinion = {"a": 3, "b": 2}.get
+    for number in range(3):
+        rater = study.join(f"slow{number}")
+        while (task := rater.task())["text"] != "b":
+            rater.put(task, 3)
+        study.let_pass(61)
+        study.join(f"fast{number}").rate_all(opinion)
+        rater.put(task, slow)
+    result = study.interrupt()
+    assert len(study.rows("late")) == 3
+    assert result.guarantee == guarantee
+    assert any("longer --lease" in warning for warning in result.warnings)
+
+
+def test_a_slot_whose_rater_a_stop_cut_off_is_charged_when_it_is_filled_again(serve):
+    before = serve(grace=60)
+    slow = before.join("slow")
+    slow.task()
+    before.dashboard("stop")
+    assert slow.ask().json()["study_over"]
+    before.wait()
+    after = serve()
+    after.join("ann").rate_all()
+    assert any("cut off and made again: 1" in text for text in after.interrupt().warnings)

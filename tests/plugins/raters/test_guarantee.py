@@ -15,8 +15,8 @@ def crowds(root):
 
 def test_a_crowd_that_turns_harsher_halfway_does_not_cost_the_best_item_its_place(crowds):
     """Allows no wrong study in 6. With items let out of step, about one in three goes wrong."""
-    crowd = crowds["Crowd"](crowds["harsher"], items=3, budget=400)
-    results = [crowd.run(seed, ahead=1000) for seed in range(6)]
+    crowd = crowds["Crowd"](crowds["harsher"], items=3)
+    results = [crowd.run(seed, budget=400, ahead=1000) for seed in range(6)]
     assert all(result.drift for result in results)
     assert [result.arms[0].state for result in results].count("rejected") == 0
 
@@ -47,9 +47,16 @@ def test_no_value_ever_moves_to_another_slot(serve):
 
 def test_the_demo_reaches_a_result(root):
     command = [sys.executable, root / "examples/raters/demo.py", "--seconds", "0", "--grace", "0"]
-    done = subprocess.run(
-        [*command, "--budget", "120"], capture_output=True, text=True, timeout=120
-    )
+    done = subprocess.run([*command, "--people", "6"], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert "/dashboard?key=" in done.stdout
     assert done.stdout.count("✓") == 2
+
+
+@pytest.mark.parametrize("person", ["harsh", "opposed", "changing"])
+def test_on_a_near_tie_a_study_in_people_keeps_its_promise(crowds, person):
+    """At δ = 0.05, two wrong studies in 5 would come by chance under 3% of the time."""
+    crowd = crowds["Crowd"](crowds[person], items=2, contents=2, at_once=5)
+    results = [crowd.run(seed, people=60, session=4) for seed in range(5)]
+    assert {result.guarantee for result in results} == {"proven"}
+    assert sum(result.arms[0].state == "rejected" for result in results) <= 1

@@ -28,7 +28,7 @@ def refusal(bestk):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ((), "--budget, the most ratings to collect, or --epsilon"),
+        ((), "--budget, the most ratings to collect; or --epsilon"),
         (("--epsilon", 1, "--sigma", 1), "Give --scale"),
         (("--epsilon", 1, "--lease", 0), "--lease must be"),
         (("--epsilon", 1, "--grace", "nan"), "--grace must be"),

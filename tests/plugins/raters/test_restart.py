@@ -98,7 +98,7 @@ def test_a_study_of_a_newer_format_is_refused(serve):
     study = serve()
     study.interrupt()
     with Journal(study.journal) as journal:
-        journal.put("raters", journal.get("raters") | {"format": 2})
+        journal.put("raters", journal.get("raters") | {"format": 3})
     with pytest.raises(InputError, match="Upgrade bestk"):
         serve()
 

@@ -1,0 +1,159 @@
+"""What a study buys: blocks that fill slots, or whole sessions. Each says what the run is to be."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import accumulate, combinations
+
+import attrs
+
+from bestk_framework import InputError
+from bestk_framework.plugin import ArmSet, Desk, RowDesk, Run, Settings
+
+from .blocks import Blocks
+from .design import Design
+from .roster import Roster
+from .screens import Arranger
+from .sessions import Sessions
+from .stimuli import Items
+
+#: While an abandoned task holds the run back, others work ahead: up to this many ratings.
+MOST_AHEAD = 1000
+USUAL_SESSION = 60
+#: In one session. Nobody gives more, and each is laid out beforehand.
+MOST_RATINGS = 10_000
+
+
+def needs_sessions(design: Design, settings: Settings) -> bool:
+    """Whether the screen or the question compares items within one person's answers."""
+    compares = settings.has_rows or settings.approximate or settings.order
+    return design.screen != "single" or compares or settings.versus is not None
+
+
+@attrs.define
+class BlockTerms:
+    items: Items
+    design: Design
+    settings: Settings
+    desk: Desk = attrs.Factory(Desk)
+    usual_lease = 120.0
+
+    def __attrs_post_init__(self) -> None:
+        for item, stimuli in self.items.stimuli.items():
+            if len(stimuli) < self.design.block_size:
+                raise InputError(
+                    f'A block is {self.design.block_size} different stimuli, and "{item}" has only '
+                    f"{len(stimuli)}. Lower block_size, or list more stimuli."
+                )
+
+    def arm_set(self) -> ArmSet:
+        items, design = self.items, self.design
+        # What a sample means. Instructions, checks, codes and caps may change between runs.
+        meaning = [items.fingerprint(), design.question, design.block_size, design.samples_per_item]
+        ratings_ahead = min(MOST_AHEAD, (self.settings.budget or 4 * MOST_AHEAD) // 4)
+        return ArmSet(
+            names=list(items.stimuli),
+            desk=self.desk,
+            sample_cost=design.block_size,
+            fingerprint=json.dumps(meaning),
+            drift=True,
+            ahead=max(64, 2 * len(items.stimuli), ratings_ahead // design.block_size),
+            notes=items.notes,
+        )
+
+    def supply(self, run: Run, roster: Roster) -> Blocks:
+        return Blocks(run, self.desk, roster, self.items, self.design)
+
+    def caveats(self) -> Iterator[str]:
+        """Each reason for the label `approximate`."""
+        if self.design.samples_per_item > 1:
+            yield (
+                f"A rater may give {self.design.samples_per_item} samples of one item. They are "
+                "counted as independent and are not, so the result is approximate."
+            )
+        if uneven := self.items.unevenly_drawn():
+            yield (
+                f'Some stimuli are listed under several items, such as "{uneven[0]}". No rater '
+                "gets one twice, so they are drawn a little less often than the items' others, "
+                "and the result is approximate."
+            )
+
+
+class SessionTerms:
+    """`people` and `session` are what the user asked for, if anything."""
+
+    #: A lease that ends costs a whole session, which is paid for all the same.
+    usual_lease = 300.0
+
+    def __init__(
+        self,
+        items: Items,
+        design: Design,
+        settings: Settings,
+        people: int | None,
+        session: int | None,
+    ) -> None:
+        self._items, self._design = items, design
+        duels = design.screen == "choice"
+        same_content = duels or settings.by == "wins"
+        self._arranger = Arranger(items, design.per_screen, same_content)
+        if same_content and (apart := self._arranger.strangers()):
+            raise InputError(
+                f'"{apart[0]}" and "{apart[1]}" have no content in common, so nobody could compare '
+                'them on one. Give them a row with the same "content", or remove that column.'
+            )
+        budget = settings.budget
+        asked = session or design.ratings_per_rater or min(USUAL_SESSION, budget or USUAL_SESSION)
+        if asked > MOST_RATINGS:
+            raise InputError(f"A session may have {MOST_RATINGS:,} ratings at most, not {asked:,}.")
+        if asked < 2 and not duels:
+            raise InputError("A session compares items, so it needs --session 2 or more.")
+        self._size = self._possible(asked, duels)
+        if budget is not None:
+            if budget < self._size:
+                raise InputError(
+                    f"--budget {budget} is less than one session of {self._size} ratings. "
+                    "To count in people, give --people in its place."
+                )
+            people = min(budget // self._size, people or budget)
+        self.desk = RowDesk(people, duels)
+
+    def arm_set(self) -> ArmSet:
+        items, design = self._items, self._design
+        # What a rating means. Sessions of different sizes may stand in one study.
+        meaning = [
+            items.fingerprint(),
+            items.contents_fingerprint(),
+            design.question,
+            design.screen,
+        ]
+        return ArmSet(
+            names=list(items.stimuli),
+            desk=self.desk,
+            fingerprint=json.dumps(meaning),
+            notes=[*items.notes, *self._notes()],
+        )
+
+    def supply(self, run: Run, roster: Roster) -> Sessions:
+        return Sessions(run, self.desk, roster, self._arranger, self._design, self._size)
+
+    def caveats(self) -> Iterator[str]:
+        yield from ()
+
+    def _possible(self, asked: int, duels: bool) -> int:
+        """A session is shorter only if the stimuli run out."""
+        arranger, names = self._arranger, self._items.stimuli
+        pairs = (arranger.most_choices(*pair) for pair in combinations(names, 2))
+        total = 1
+        for total in accumulate(pairs if duels else map(arranger.most_ratings, names)):
+            if total >= asked:
+                return asked
+        return total
+
+    def _notes(self) -> Iterator[str]:
+        people, what = self.desk.people, "choices" if self.desk.duels else "ratings"
+        who = f"Up to {people:,} people" if people else "People"
+        yield f"{who} get a session of {self._size:,} {what} each."
+        if self._design.block_size > 1 or self._design.samples_per_item > 1:
+            yield "block_size and samples_per_item do not apply to sessions, and are not used."
