@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from bestk_framework import InputError, hookimpl
@@ -14,16 +16,16 @@ from .target import Target
 __all__ = ["Commands", "OnDask"]
 
 
-def _commands(arm: list[str], time: bool, shell: bool) -> Commands:
+def _commands(arm: list[str], **options: Any) -> Commands:
     commands: dict[str, str] = {}
     for pair in arm:
         name, equals, command = (part.strip() for part in pair.partition("="))
-        if not name or not equals:
+        if not (name and equals):
             raise InputError(f'--arm takes NAME=COMMAND, as in "fast=gzip -1 log", not "{pair}".')
         if name in commands:
             raise InputError(f'Duplicate arm name: two arms are called "{name}". Rename one.')
         commands[name] = command
-    return Commands(commands, time=time, shell=shell)
+    return Commands(commands, **options)
 
 
 def _dask_option() -> click.Option:
@@ -48,7 +50,8 @@ def bestk_backends() -> list[BackendSpec]:
         BackendSpec(
             name="command",
             help="Commands that print a number, or are timed.\n\nA sample is the last line "
-            "printed. Each command finds BESTK_ARM, BESTK_SLOT and BESTK_SEED in its environment.",
+            "printed. Each command finds BESTK_ARM, BESTK_SLOT and BESTK_SEED in its environment, "
+            "and with --cases BESTK_CASE.",
             create=_commands,
             params=[
                 click.Option(
@@ -68,6 +71,25 @@ def bestk_backends() -> list[BackendSpec]:
                     ["--shell"],
                     is_flag=True,
                     help="Run the commands with /bin/sh, for pipes, redirection and variables.",
+                ),
+                click.Option(
+                    ["--warmup"],
+                    metavar="N",
+                    type=click.IntRange(0),
+                    default=0,
+                    help="First run each command N times without counting them.",
+                ),
+                click.Option(
+                    ["--prepare"],
+                    metavar="COMMAND",
+                    help="Run this before each run of an arm, without timing it.",
+                ),
+                click.Option(
+                    ["--accept-status"],
+                    metavar="N",
+                    type=click.IntRange(0, 255),
+                    multiple=True,
+                    help="Take this exit status for success too, such as grep's 1. Repeatable.",
                 ),
             ],
         ),

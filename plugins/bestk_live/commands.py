@@ -6,79 +6,126 @@ import hashlib
 import json
 import os
 import re
-import reprlib
 import shlex
 import shutil
-import signal
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 import attrs
 
-from bestk_framework import BackendError, InputError, current_draw
-from bestk_framework.plugin import ArmSet, Settings
+from bestk_framework import InputError, Result
+from bestk_framework.plugin import ArmSet, Run, Settings
+
+from .command_arm import CommandArm, case_text
+from .timings import Timings
+
+Command = str | Sequence[str | os.PathLike[str]]
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>`]+|\$\w*")
-
-
-class CommandError(BackendError):
-    """One attempt at a command gave no sample."""
 
 
 class Commands:
     """A backend of commands, by name. Each is a line of text, or a list of its words.
 
     A sample is the last line that the command prints, or with `time` its run time in seconds.
-    No shell is involved unless `shell` is true.
+    No shell is involved unless `shell` is true. Each command first has `warmup` runs that do not
+    count. `prepare` is run before every run, and is not timed. An exit status in `accept_status`
+    is as good as 0.
     """
 
     def __init__(
         self,
-        commands: Mapping[str, str | Sequence[str | os.PathLike[str]]],
+        commands: Mapping[str, Command],
         *,
         time: bool = False,
         shell: bool = False,
+        warmup: int = 0,
+        prepare: Command | None = None,
+        accept_status: int | Iterable[int] = (),
     ) -> None:
         if os.name != "posix":
             raise InputError("Commands need process groups: use Linux, macOS or WSL.")
         if not isinstance(commands, Mapping):
             raise InputError('commands must map names to commands, as in {"fast": "gzip -1 log"}.')
+        if not isinstance(warmup, int) or warmup < 0:
+            raise InputError(f"warmup must be a whole number, 0 or more, not {warmup!r}.")
         self._time = bool(time)
-        self._arms = [
-            _CommandArm(name, _words(name, command, shell), self._time)
-            for name, command in commands.items()
-        ]
-        self._warnings = [
-            f'Arm "{name}" has {syntax[0]} in its command, which is passed on as it stands, since '
-            "there is no shell. Add --shell if a shell should read it."
-            for name, command in commands.items()
-            if not shell
+        self._warmup = warmup
+        self._statuses = _statuses(accept_status)
+        self._warnings: list[str] = []
+        self._words = {name: self._read(f'Arm "{name}"', c, shell) for name, c in commands.items()}
+        self._prepare = None if prepare is None else self._read("--prepare", prepare, shell)
+
+    def _read(self, owner: str, command: Command, shell: bool) -> list[str]:
+        if (
+            not shell
             and isinstance(command, str)
             and (syntax := _SHELL_SYNTAX.search(_QUOTED.sub("", command)))
-        ]
+        ):
+            self._warnings.append(
+                f"{owner} has {syntax[0]} in its command, which is passed on as it stands, since "
+                "there is no shell. Add --shell if a shell should read it."
+            )
+        return _words(owner, command, shell)
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
-        warnings = list(self._warnings)
+        for case in settings.cases or ():
+            case_text(case)
+        notes = list(self._warnings)
         if self._time and not settings.minimize:
-            warnings.append("This selects the slowest commands. For the fastest, add --minimize.")
+            notes.append("This selects the slowest commands. For the fastest, add --minimize.")
         if self._time and (settings.concurrency or 1) > 1:
-            warnings.append("The commands are timed side by side, so they may slow each other.")
-        definition = json.dumps([self._time, sorted((str(a.name), a.words) for a in self._arms)])
+            notes.append("The commands are timed side by side, so they may slow each other.")
+        timings = Timings()
+        arms = [
+            CommandArm(name, words, self._prepare, self._statuses, timings if self._time else None)
+            for name, words in self._words.items()
+        ]
+
+        @asynccontextmanager
+        async def attend(run: Run) -> AsyncIterator[None]:
+            if self._time and run.journal:
+                timings.recall(run.journal)
+            for slot in range(-self._warmup, 0):
+                for arm in arms:
+                    await arm.warm_up(slot, run.settings)
+            yield
+
+        def review(result: Result) -> Iterator[str]:
+            yield from notes
+            yield from timings.processes_left_behind()
+            if not self._warmup and not settings.cases:  # The first case may just be the largest.
+                yield from timings.cold_starts()
+
         arm_set = ArmSet(
-            self._arms,
-            fingerprint=hashlib.sha256(definition.encode()).hexdigest(),
-            notes=warnings,
-            review=lambda result: warnings,
+            arms, fingerprint=self._fingerprint(), notes=notes, review=review, attend=attend
         )
-        yield attrs.evolve(arm_set, concurrency=1) if self._time else arm_set
+        if self._time:
+            arm_set = attrs.evolve(arm_set, concurrency=1, floor=0.0, remarks=timings.ratios)
+        yield arm_set
+
+    def _fingerprint(self) -> str:
+        """Without the later options it is what journals of format 1 hold."""
+        commands = sorted((str(name), words) for name, words in self._words.items())
+        later = [self._warmup, self._prepare, sorted(self._statuses - {0})]
+        definition = json.dumps([self._time, commands, *(later if any(later) else ())])
+        return hashlib.sha256(definition.encode()).hexdigest()
 
 
-def _words(name: str, command: str | Sequence[str | os.PathLike[str]], shell: bool) -> list[str]:
+def _statuses(accepted: int | Iterable[int]) -> frozenset[int]:
+    statuses = list(accepted) if isinstance(accepted, Iterable) else [accepted]
+    for status in statuses:
+        if not isinstance(status, int) or not 0 <= status <= 255:
+            raise InputError(f"An exit status is a whole number from 0 to 255, not {status!r}.")
+    return frozenset([0, *statuses])
+
+
+def _words(owner: str, command: Command, shell: bool) -> list[str]:
     """The program and its arguments, or a refusal before anything has run."""
     if shell and not isinstance(command, str):
-        raise InputError(f'Arm "{name}": a command for the shell must be one string.')
+        raise InputError(f"{owner}: a command for the shell must be one string.")
     try:
         if not isinstance(command, str):
             words = [os.fspath(word) for word in command]
@@ -87,9 +134,9 @@ def _words(name: str, command: str | Sequence[str | os.PathLike[str]], shell: bo
         else:
             words = shlex.split(command)
     except (TypeError, ValueError) as error:
-        raise InputError(f'Arm "{name}": its command cannot be read: {error}.') from None
+        raise InputError(f"{owner}: its command cannot be read: {error}.") from None
     if not words:
-        raise InputError(f'Arm "{name}" has no command. Give it as NAME=COMMAND.')
+        raise InputError(f"{owner} has no command.")
     if not shutil.which(program := words[0]):
         if os.path.isfile(program) and os.access(program, os.X_OK):
             way_out = f"Write it as ./{program}."
@@ -97,39 +144,5 @@ def _words(name: str, command: str | Sequence[str | os.PathLike[str]], shell: bo
             way_out = "Make the file executable, or name its interpreter first."
         else:
             way_out = "Check its name and PATH, or add --shell if this is shell syntax."
-        raise InputError(f'Arm "{name}": the program "{program}" was not found. {way_out}')
+        raise InputError(f'{owner}: the program "{program}" was not found. {way_out}')
     return words
-
-
-@attrs.frozen
-class _CommandArm:
-    name: str
-    words: list[str]
-    timed: bool
-
-    async def sample(self) -> float:
-        from .process import execute
-
-        draw = current_draw()
-        known = {"BESTK_ARM": draw.arm, "BESTK_SLOT": str(draw.slot), "BESTK_SEED": str(draw.seed)}
-        outcome = await execute(self.words, os.environ | known, keep_output=not self.timed)
-        if outcome.status:
-            said = f": {_last_line(outcome.errors)[-300:]}" if outcome.errors.strip() else ""
-            if outcome.status < 0:
-                cause = signal.strsignal(-outcome.status)
-                raise CommandError(f"it was ended by signal {-outcome.status} ({cause}){said}")
-            raise CommandError(f"it ended with exit status {outcome.status}{said}")
-        if self.timed:
-            return outcome.seconds
-        line = _last_line(outcome.output)
-        try:
-            return float(line)
-        except ValueError:
-            printed = f"its last line was {reprlib.repr(line)}" if line else "it printed nothing"
-            raise CommandError(
-                f"{printed}, not a number. Print the sample last, or add --time to time it."
-            ) from None
-
-
-def _last_line(text: str) -> str:
-    return text.strip().splitlines()[-1].strip() if text.strip() else ""

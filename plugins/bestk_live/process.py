@@ -31,6 +31,8 @@ class Outcome:
     seconds: float
     output: str
     errors: str
+    #: Whether a process of its group outlived it.
+    left_behind: bool
 
 
 async def execute(
@@ -73,7 +75,8 @@ class _Group:
             )
         with process:
             output, errors = _tails(process)
-            return Outcome(process.wait(), time.perf_counter() - started, output, errors)
+            status, seconds = process.wait(), time.perf_counter() - started
+            return Outcome(status, seconds, output, errors, left_behind=_signal(process, 0))
 
     async def end(self) -> None:
         with self._starting:

@@ -1,9 +1,11 @@
 import csv
 import io
 
+import anyio
 import pytest
 
 from bestk_framework import Draw, InputError, select_sync
+from bestk_framework.plugin import Settings
 from bestk_framework.testing import check_backend
 from bestk_live import Commands
 
@@ -120,7 +122,15 @@ def test_a_bad_arm_is_refused_before_anything_runs(bestk, tmp_path, arm, message
 
 
 @pytest.mark.parametrize(
-    ("commands", "options"), [(["ls"], {}), ({"a": 3}, {}), ({"a": ["ls"]}, {"shell": True})]
+    ("commands", "options"),
+    [
+        (["ls"], {}),
+        ({"a": 3}, {}),
+        ({"a": ["ls"]}, {"shell": True}),
+        ({"a": "ls"}, {"warmup": -1}),
+        ({"a": "ls"}, {"accept_status": "1"}),
+        ({"a": "ls"}, {"prepare": "no-such-program"}),
+    ],
 )
 def test_commands_of_the_wrong_type_are_refused(commands, options):
     with pytest.raises(InputError):
@@ -135,7 +145,10 @@ def test_resuming_runs_no_stored_sample_again(bestk, tmp_path):
     assert sorted((tmp_path / "seen").read_text().split()) == slots
 
 
-@pytest.mark.parametrize("change", [("echo 2",), ("echo 1", "--time"), ("echo 1", "--shell")])
+@pytest.mark.parametrize(
+    "change",
+    [("echo 2",), ("echo 1", "--time"), ("echo 1", "--shell"), ("echo 1", "--prepare", "true")],
+)
 def test_a_changed_command_refuses_to_resume(bestk, change):
     run(bestk, "echo 1", "--journal", "run.db")
     outcome = run(bestk, *change, "--journal", "run.db")
@@ -148,3 +161,48 @@ def test_the_same_commands_resume_in_any_order(tmp_path):
     select_sync(Commands({"a": "echo 1", "b": "echo 2"}), budget=2, **options)
     result = select_sync(Commands({"b": "echo  2", "a": ["echo", "1"]}), budget=4, **options)
     assert [(arm.name, arm.mean) for arm in result.arms] == [("a", 1), ("b", 2)]
+
+
+def test_commands_without_the_later_options_keep_the_fingerprint_of_format_1():
+    async def fingerprint():
+        async with Commands({"a": "echo 1", "b": "echo 2"}).open(Settings(k=1)) as arms:
+            return arms.fingerprint
+
+    assert (
+        anyio.run(fingerprint) == "15a0452e021a473211f90d972298c68245f4aa376c434659983490ae8fc5150d"
+    )
+
+
+def test_warm_up_runs_come_first_and_do_not_count(bestk, tmp_path):
+    outcome = run(bestk, "echo $BESTK_SLOT | tee -a seen", "--shell", "--warmup", 2, "--sigma", 9)
+    seen = [int(slot) for slot in (tmp_path / "seen").read_text().split()]
+    assert seen[:2] == [-2, -1]
+    assert outcome.json["arms"][0]["mean"] == sum(seen[2:]) / len(seen[2:])
+
+
+@pytest.mark.parametrize(("command", "cause"), [("false", "status 1"), ("sleep 9", "timeout")])
+def test_a_warm_up_that_fails_ends_the_run_with_the_cause(bestk, command, cause):
+    outcome = run(bestk, command, "--warmup", 1, "--timeout", 0.5)
+    assert outcome.code == 1
+    assert 'Arm "a" failed in its warm-up' in outcome.err
+    assert cause in outcome.err
+
+
+def test_the_preparation_comes_before_every_run_and_is_not_timed(bestk):
+    arms = ["--arm", "a=rmdir a", "--arm", "b=rmdir b", "--time", "--minimize", "--warmup", 1]
+    prepare = ["--prepare", "sh -c 'mkdir $BESTK_ARM; sleep 0.3'"]
+    result = bestk("run", "command", *arms, *prepare, *SHORT).json
+    assert result["status"] == "budget"
+    assert min(arm["mean"] for arm in result["arms"]) < 0.3
+
+
+def test_a_failing_preparation_is_named_whatever_status_is_accepted(bestk):
+    outcome = run(bestk, "echo 1", "--prepare", "false", "--accept-status", 1)
+    assert "the command of --prepare ended with exit status 1" in outcome.json["error"]
+
+
+def test_an_exit_status_can_be_accepted_as_the_error_suggests(bestk):
+    grep = "grep -c needle /dev/null"
+    assert "--accept-status 1" in run(bestk, grep).json["error"]
+    assert run(bestk, grep, "--accept-status", 1).json["arms"][0]["mean"] == 0
+    assert run(bestk, grep, "--accept-status", 2).json["status"] == "failed"

@@ -1,0 +1,77 @@
+
+import attrs
+import pytest
+
+from bestk_framework import Sample, select_sync
+from bestk_live import Commands
+from bestk_live.timings import Timings
+
+TIMED = ("-k", 1, "--time", "--minimize", "--shell")
+
+
+def timings_of(**seconds):
+    timings = Timings()
+    for arm, times in seconds.items():
+        for slot, time in enumerate(times):
+            timings.add(arm, slot, Sample(time))
+    return timings
+
+
+@pytest.fixture(scope="module")
+def result():
+    return select_sync({"a": lambda: 1, "b": lambda: 2}, 1, sigma=0.01, minimize=True, ahead=0)
+
+
+def test_a_process_left_behind_draws_a_warning_also_after_resuming(bestk):
+    arms = ["--arm", "slow=sleep 5 & > /dev/null", "--arm", "tidy=true & wait"]
+    words = ["run", "command", *arms, *TIMED, "--budget", 4, "--journal", "run.db", "--json"]
+    for _ in range(2):
+        (warning,) = bestk(*words).json["warnings"]
+        assert warning.startswith('Arm "slow" left a process behind')
+
+
+def test_the_ratio_is_the_median_over_rows_with_bounds_that_are_rounded_outwards(result):
+    timings = timings_of(a=[1, 10, 100, 1, 1, 1, 1], b=[1.8, 18, 180, 1.79, 1.8, 1.81, 1.8, 50])
+    assert list(timings.ratios(result)) == [
+        'In a typical run, "a" is 1.8 times as fast as "b" (95% interval: 1.7 to 1.9).'
+    ]
+
+
+def test_the_faster_command_is_named_first_whichever_was_selected(result):
+    (remark,) = timings_of(a=[3] * 9, b=[1] * 9).ratios(result)
+    assert '"b" is 3.0 times as fast as "a"' in remark
+
+
+@pytest.mark.parametrize(("runs", "unfinished"), [(3, 0), (7, 1)])
+def test_too_few_sound_runs_give_no_interval(result, runs, unfinished):
+    timings = timings_of(a=[1] * runs, b=[2] * runs)
+    (remark,) = timings.ratios(attrs.evolve(result, calls_unfinished=unfinished))
+    assert "too few for an interval" in remark
+
+
+@pytest.mark.parametrize(
+    ("times", "is_cold"),
+    [
+        ([2, 0.1, 0.1, 0.1], True),
+        ([2, 0.1, 3, 0.1], False),
+        ([0.15, 0.1, 0.1, 0.1], False),
+        ([0.005, 0.001, 0.001, 0.001], False),
+        ([2, 0.1], False),
+    ],
+)
+def test_only_a_first_run_that_stands_out_is_called_cold(times, is_cold):
+    assert bool(list(timings_of(a=times).cold_starts())) == is_cold
+
+
+@pytest.mark.parametrize("warmup", [0, 1])
+def test_a_cold_first_run_draws_a_warning_that_a_warm_up_ends(bestk, warmup):
+    arms = ["--arm", "a=test -e warm || { sleep 0.8; : > warm; }", "--arm", "b=true"]
+    result = bestk("run", "command", *arms, *TIMED, "--budget", 12, "--warmup", warmup, "--json")
+    assert any("--warmup 1" in warning for warning in result.json["warnings"]) == (not warmup)
+    assert (result.json["arms"][0]["mean"] < 0.1) == bool(warmup)
+
+
+def test_no_bound_on_a_time_is_negative():
+    commands = Commands({"a": "true", "b": "true"}, time=True)
+    result = select_sync(commands, 1, minimize=True, sigma=5, budget=4)
+    assert [arm.lower for arm in result.arms] == [0, 0]
