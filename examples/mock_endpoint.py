@@ -1,9 +1,9 @@
-"""A stand-in for an OpenAI-compatible endpoint, for trying prompts.py.
+"""A stand-in for an OpenAI-compatible endpoint, for trying prompts.py and judge.py.
 
     python examples/mock_endpoint.py [PORT]
 
 There is no model. It multiplies, gets it right more often for some words in the prompt, and now
-and then answers 429 or 500, as real services do.
+and then answers 429 or 500, as real services do. As a judge it prefers a right reply, or else A.
 """
 
 import itertools
@@ -18,12 +18,13 @@ REQUESTS = itertools.count(1)
 
 
 def reply_to(prompt, question):
-    a, b = map(int, re.findall(r"\d+", question))
-    accuracy = (
-        0.3 + 0.1 * ("expert" in prompt) + 0.5 * ("step" in prompt) + 0.1 * ("check" in prompt)
-    )
-    right = random.Random(prompt + question).random() < accuracy
-    return f"That makes {a * b + (0 if right else 10):,}."
+    a, b, *replies = map(int, re.findall(r"\d+", question.replace(",", "")))
+    if "judge" in prompt:
+        return "B" if replies[0] != a * b == replies[1] else "A"
+    skill = 0.3 + 0.1 * ("expert" in prompt) + 0.5 * ("step" in prompt) + 0.1 * ("check" in prompt)
+    # A hard question is hard with any prompt.
+    difficulty = random.Random(question).random() + random.Random(prompt + question).gauss(0, 0.05)
+    return f"That makes {a * b + (0 if difficulty < skill else 10):,}."
 
 
 class Handler(BaseHTTPRequestHandler):
