@@ -19,12 +19,13 @@ from bestk_framework.cli import (
     current_registry,
     run_options,
 )
-from bestk_framework.plugin import ArmSet, Backend, Settings
+from bestk_framework.plugin import ArmSet, Backend, Settings, check_options
 
 from .comparison import Comparison, Summary
+from .marking import Truth
 from .plot import check_plot, save_plot
 from .terminal import progress, say
-from .trials import Trial, Trials, check_without_sampling
+from .trials import Trial, Trials
 from .variants import variant_options
 
 _VARIANTS = ("bilateral-race", "lucb++", "uniform")
@@ -48,14 +49,15 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         check_plot(plot)
     settings, _ = Settings.from_options(options)
     del options["seed"]
-    variants = {name: options | variant_options(name, registry) for name in named or _VARIANTS}
+    names = named or _usual_variants(settings)
+    variants = {name: options | variant_options(name, registry) for name in names}
     seeds = range(settings.seed, settings.seed + (count or _SEEDS))
 
     with redirect_stdout(sys.stderr):  # The user's own functions may print.
         arm_set = anyio.run(_look_at, backend, settings)
         _refuse_surprises(arm_set, settings, is_spelt_out=bool(named and count))
         for keywords in variants.values():
-            check_without_sampling(arm_set, keywords, registry)
+            check_options(arm_set, plugins=registry, **keywords)
         say(arm_set.notes)
         # Copies of live arms would share their random state, so a worker makes its own.
         is_copied = arm_set.simulator is not None or address is None
@@ -63,7 +65,7 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
             source=backend if is_copied else recipe,
             variants=variants,
             plugin_files=registry.files,
-            means=arm_set.means,
+            truth=Truth(arm_set.means, arm_set.simulator),
         )
         done, ending = _collect(
             trials.here(seeds, registry) if address is None else trials.on_cluster(seeds, address),
@@ -89,6 +91,18 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         raise ending
 
 
+def _usual_variants(settings: Settings) -> tuple[str, ...]:
+    """Of the baselines only `sar` takes shared cases, and none takes another question."""
+    if _is_plain_top(settings) and not settings.has_rows:
+        return _VARIANTS
+    takes_sar = _is_plain_top(settings) and settings.budget and not settings.drift
+    return (_VARIANTS[0], "sar") if takes_sar else _VARIANTS[:1]
+
+
+def _is_plain_top(settings: Settings) -> bool:
+    return settings.by == "mean" and not settings.order and settings.versus is None
+
+
 async def _look_at(backend: Backend, settings: Settings) -> ArmSet:
     async with backend.open(settings) as arm_set:
         return arm_set
@@ -97,7 +111,7 @@ async def _look_at(backend: Backend, settings: Settings) -> ArmSet:
 def _refuse_surprises(arm_set: ArmSet, settings: Settings, is_spelt_out: bool) -> None:
     if arm_set.desk or arm_set.journal:
         raise InputError(_ONE_STUDY)
-    if settings.k == len(arm_set.names):
+    if settings.k == len(arm_set.names) and not settings.order:
         raise InputError("With -k at the number of arms no sample is needed. Give a smaller -k.")
     if arm_set.simulator is None and not is_spelt_out:
         raise InputError(
@@ -122,9 +136,11 @@ def _collect(
 
 
 def _lower_bound(arm_set: ArmSet, settings: Settings) -> float | None:
-    """It is proved for normal arms and the exact answer."""
+    """It is proved for independent normal arms and the exact best k."""
     from bestk_framework.complexity import lower_bound
 
+    if settings.has_rows or not _is_plain_top(settings):
+        return None
     means, noise = arm_set.means, arm_set.noise
     if settings.epsilon or means is None or not isinstance(noise, SubGaussian):
         return None
@@ -158,6 +174,8 @@ def _params() -> list[click.Option]:
             help='Spread the runs over the Dask cluster at this address, or a new "local" one.',
         ),
         *run_options("delta", "epsilon", "budget", "minimize", "seed", "scale", "sigma", "drift"),
+        *run_options("cases", "paired", "generalize", "approximate", "failure_score"),
+        *run_options("by", "order", "versus"),
         *run_options("concurrency", "ahead", "timeout", "retries", "rate", "as_json", "plugin"),
     ]
 

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import click
 
+from bestk_framework.cli import printable
 from bestk_framework.plugin import Settings
 
 from .terminal import print_table
@@ -35,13 +36,19 @@ class Summary:
         return statistics.stdev(t.samples for t in self.trials) / math.sqrt(len(self.trials))
 
     @property
+    def share_of_full(self) -> float | None:
+        """The mean, as a share of scoring every arm on a whole list of cases."""
+        in_full = self.trials[0].calls_in_full
+        return self.mean / in_full if in_full else None
+
+    @property
     def endings(self) -> Counter[str]:
         return Counter(trial.status for trial in self.trials)
 
     @property
     def cut_short(self) -> int:
-        """The runs that ended with no certified answer, and so would have needed more."""
-        return len(self.trials) - self.endings["certified"]
+        """The runs that ended with no certified answer or cycle, and so would have needed more."""
+        return len(self.trials) - self.endings["certified"] - self.endings["cycle"]
 
     def wrong(self, certified_only: bool = False) -> int | None:
         if self.trials[0].wrong is None:
@@ -62,16 +69,24 @@ class Comparison:
     def title(self) -> str:
         settings = self.settings
         budget = f", budget {settings.budget:,}" if settings.budget else ""
-        return (
-            f"The {'lowest' if settings.minimize else 'best'} {settings.k:,} of {self.arms:,} arms,"
-            f" δ = {settings.delta:g}, ε = {settings.epsilon:g}{budget}"
-        )
+        best, below = ("lowest", "lower") if settings.minimize else ("best", "better")
+        if settings.versus is None:
+            question = f"The {best} {settings.k:,} of {self.arms:,} arms"
+        else:
+            question = f'Which of {self.arms - 1:,} arms are {below} than "{settings.versus}"'
+        if settings.order:
+            question += ", in order"
+        if settings.by == "wins":
+            question += ", by wins"
+        elif settings.has_rows:
+            question += ", on shared cases"
+        return f"{question}, δ = {settings.delta:g}, ε = {settings.epsilon:g}{budget}"
 
     def ratio(self, summary: Summary) -> float | None:
         return summary.mean / self.lower_bound if self.lower_bound else None
 
     def to_dict(self) -> dict[str, Any]:
-        echoed = ("k", "delta", "epsilon", "budget", "minimize")
+        echoed = ("k", "delta", "epsilon", "budget", "minimize", "by", "order", "versus")
         return {
             "schema": 1,
             **{name: getattr(self.settings, name) for name in echoed},
@@ -83,7 +98,7 @@ class Comparison:
     def print(self) -> None:
         rows = [self._row(summary) for summary in self.summaries]
         headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
-        click.echo(f"{self.title}\n")
+        click.echo(f"{printable(self.title)}\n")
         print_table(headings, ([row[heading] for heading in headings] for row in rows), labels=2)
         notes = []
         if self.lower_bound:
@@ -93,26 +108,29 @@ class Comparison:
                 "≥: some runs ended uncertified, and count with the samples that they had."
             )
         if "wrong" not in headings:
-            notes.append("The true means are not known, so wrong answers cannot be counted.")
+            truth = "chances of winning" if self.settings.by == "wins" else "means"
+            notes.append(f"The true {truth} are not known, so wrong answers cannot be counted.")
         if notes:
             click.echo("\n" + "\n".join(notes))
 
     def _variant_dict(self, summary: Summary) -> dict[str, Any]:
-        own = attrs.filters.exclude("variant", "guarantee")
+        own = attrs.filters.exclude("variant", "guarantee", "calls_in_full")
         return {
             "name": summary.name,
             "guarantee": summary.trials[0].guarantee,
             "mean_samples": summary.mean,
             "standard_error": summary.standard_error,
             "ratio": self.ratio(summary),
+            "share_of_full": summary.share_of_full,
             "wrong": summary.wrong(),
             "wrong_certified": summary.wrong(certified_only=True),
-            **{end: summary.endings[end] for end in ("certified", "budget", "exhausted")},
+            **{end: summary.endings[end] for end in ("certified", "budget", "exhausted", "cycle")},
             "runs": [attrs.asdict(trial, filter=own) for trial in summary.trials],
         }
 
     def _row(self, summary: Summary) -> dict[str, str]:
         error, ratio, wrong = summary.standard_error, self.ratio(summary), summary.wrong()
+        share = summary.share_of_full
         at_least = "≥ " if summary.cut_short else ""
         certified = f" ({summary.wrong(True)} certified)" if wrong and summary.cut_short else ""
         has_budget = self.settings.budget or summary.endings["budget"]
@@ -123,9 +141,11 @@ class Comparison:
             "mean samples": at_least + samples_text(summary.mean),
             "std. error": "" if error is None else samples_text(error),
             "× lower bound": "" if ratio is None else f"{at_least}{_ratio_text(ratio)}",
+            "of all calls": "" if share is None else f"{at_least}{share:.1%}",
             "wrong": "" if wrong is None else f"{wrong}{certified}",
             "at budget": str(summary.endings["budget"]) if has_budget else "",
             "exhausted": str(summary.endings["exhausted"] or ""),
+            "cycle": str(summary.endings["cycle"] or ""),
         }
 
 

@@ -38,7 +38,7 @@ def save_plot(comparison: Comparison, path: Path) -> None:
         samples = np.array([trial.samples for trial in summary.trials], dtype=float)
         heights = row + np.linspace(-0.15, 0.15, len(samples) + 2)[1:-1]
         wrong = np.array([bool(trial.wrong) for trial in summary.trials])
-        short = np.array([trial.status != "certified" for trial in summary.trials])
+        short = np.array([trial.status not in ("certified", "cycle") for trial in summary.trials])
         for shown, label, marker, colour in (
             (~wrong & ~short, "one run", ".", _BLUE),
             (~wrong & short, "ended uncertified", ">", _GREY),
@@ -63,7 +63,7 @@ def save_plot(comparison: Comparison, path: Path) -> None:
     if comparison.lower_bound:
         axes.axvline(comparison.lower_bound, color=_GREY, linestyle="--", label="lower bound")
     axes.set_yticks(range(len(summaries)), [s.name for s in summaries], parse_math=False)
-    axes.set_title(comparison.title, loc="left", fontsize=11)
+    axes.set_title(comparison.title, loc="left", fontsize=11, parse_math=False)
     axes.margins(x=0.08)
     axes.grid(axis="x", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)

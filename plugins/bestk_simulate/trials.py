@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import attrs
 
 from bestk_framework import BackendError, InputError, select_sync
-from bestk_framework.plugin import ArmSet, Backend, Floats, Registry, Run, as_backend
+from bestk_framework.plugin import Backend, Registry, as_backend
 
-from .marking import miss
+from .marking import Truth
 
 
 @attrs.frozen(kw_only=True)
@@ -28,6 +28,8 @@ class Trial:
     #: The tolerance that the answer truly has, and whether that is over the one asked for.
     miss: float | None
     wrong: bool | None
+    #: What scoring a whole list of cases would take.
+    calls_in_full: int | None = None
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -39,7 +41,7 @@ class Trials:
     #: Each variant's keywords for `select`.
     variants: Mapping[str, Mapping[str, Any]]
     plugin_files: Sequence[str]
-    means: Floats | None
+    truth: Truth
 
     def run(self, variant: str, seed: int, registry: Registry | None = None) -> Trial:
         registry = registry or Registry(self.plugin_files)
@@ -49,7 +51,7 @@ class Trials:
         result = select_sync(backend, seed=seed, plugins=registry, **self.variants[variant])
         if result.status == "failed":
             raise BackendError(f'"{variant}" failed on seed {seed}: {result.error}')
-        missed = None if self.means is None else miss(result, self.means)
+        missed = self.truth.miss(result)
         return Trial(
             variant=variant,
             seed=seed,
@@ -60,6 +62,7 @@ class Trials:
             epsilon=result.epsilon,
             miss=missed,
             wrong=None if missed is None else missed > result.epsilon_requested,
+            calls_in_full=result.calls_in_full,
         )
 
     def here(self, seeds: range, registry: Registry) -> Generator[Trial, None, None]:
@@ -89,19 +92,3 @@ class Trials:
             return self.run(*pair)
         except (InputError, BackendError) as error:
             return error
-
-
-class _Accepted(Exception):
-    """The core has found nothing to refuse."""
-
-
-def _halt(run: Run) -> NoReturn:
-    raise _Accepted
-
-
-def check_without_sampling(arm_set: ArmSet, options: Mapping[str, Any], registry: Registry) -> None:
-    """Raise the `InputError` that a run with these options would, before anything is spent."""
-    try:
-        select_sync(attrs.evolve(arm_set, attend=_halt, journal=None), plugins=registry, **options)
-    except _Accepted:
-        return
