@@ -19,7 +19,8 @@ from .bounds import (
 from .exp_gap import exp_gap
 from .loop import Rule, follow
 from .lucb import Clucb, Lucb, Ugape
-from .schedules import Sar, Uniform, need_a_budget
+from .paired_sar import paired_sar
+from .schedules import Sar, Uniform, check_sar
 from .top_two import TopTwo
 
 __all__: list[str] = []
@@ -40,6 +41,10 @@ def _following(
         await follow(rule(problem, bounds, sampler.rng), sampler, board)
 
     return run
+
+
+async def _sar(problem: Problem, sampler: Sampler, board: Board) -> None:
+    await (paired_sar if problem.rows else _following(Sar))(problem, sampler, board)
 
 
 def _need_a_scale(problem: Problem) -> None:
@@ -103,10 +108,11 @@ def bestk_algorithms() -> list[Algorithm]:
         ),
         Algorithm(
             name="sar",
-            run=_following(Sar),
+            run=_sar,
             guarantee="proven",
             help="Successive Accepts and Rejects, for a fixed --budget (Bubeck et al. 2013).",
-            check=need_a_budget,
+            check=check_sar,
+            handles_rows=True,
         ),
         Algorithm(
             name="uniform",

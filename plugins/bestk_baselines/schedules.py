@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from bestk_framework import InputError
@@ -11,6 +9,7 @@ from bestk_framework.plugin import Floats, Intervals, Problem
 
 from .bounds import Bounds
 from .loop import Request, Rule
+from .phases import Phases
 
 #: The growth of a step while the critical intervals overlap fully. It falls with the overlap.
 _HASTE = 0.4
@@ -43,50 +42,28 @@ class Sar(Rule):
         self, problem: Problem, bounds: Bounds | Intervals, rng: np.random.Generator
     ) -> None:
         super().__init__(problem, bounds, rng)
-        assert problem.budget is not None
-        self._in_play = np.arange(problem.n)
-        self._places = problem.k
-        #: −∞ for an arm that was dropped as a leader, +∞ for one that was dropped as an other.
-        self._verdicts = np.zeros(problem.n)
+        self._phases = Phases(problem)
         self._depth = int(self.counts.max()) + 1
-        harmonic = 0.5 + float((1 / np.arange(2, problem.n + 1)).sum())
-        self._phase_samples = (problem.budget - problem.n) / harmonic
 
     def penalties(self) -> Floats:
-        return np.where(self._verdicts == 0, -self.merit.clip(-1e300), self._verdicts)
+        guesses = self._phases.guesses
+        return np.where(guesses == 0, -self.merit.clip(-1e300), np.copysign(np.inf, -guesses))
 
     def request(self) -> Request:
-        self._end_phases()
+        phases = self._phases
+        phases.advance(self._depth, self.merit)
         _pace(self)  # A phase is drawn in steps, so that the run can stop once it is certified.
-        arms = self._in_play[~self.dry[self._in_play]]
-        step = max(1, int(self.growth * self._depth))
-        if len(self._in_play) > 2:
-            step = min(step, self._target(len(self._in_play)) - self._depth)
-        # The last phase goes on until the budget is spent.
+        arms = phases.in_play[~self.dry[phases.in_play]]
+        step = phases.step(self._depth, self.growth)
         self._depth += step
         return arms, np.full(len(arms), step)
 
-    def _target(self, in_play: int) -> int:
-        """The samples of each arm by the end of the phase with this many arms."""
-        return math.ceil(self._phase_samples / in_play)
 
-    def _end_phases(self) -> None:
-        """Drop the arm that is farthest from the other side, once for each phase that is over."""
-        if len(self._in_play) == 2 or self._target(len(self._in_play)) > self._depth:
-            return
-        ranked = self._in_play[np.argsort(-self.merit[self._in_play], kind="stable")]
-        merit = self.merit[ranked].clip(-1e300).tolist()
-        first, last, edge = 0, len(ranked), self._places
-        while last - first > 2 and self._target(last - first) <= self._depth:
-            ahead, behind = merit[first] - merit[edge], merit[edge - 1] - merit[last - 1]
-            if last - edge == 1 or (edge - first > 1 and ahead > behind):
-                first += 1
-            else:
-                last -= 1
-        self._verdicts[ranked[:first]], self._verdicts[ranked[last:]] = -np.inf, np.inf
-        self._in_play, self._places = np.sort(ranked[first:last]), edge - first
-
-
-def need_a_budget(problem: Problem) -> None:
+def check_sar(problem: Problem) -> None:
     if problem.budget is None:
         raise InputError("sar divides a fixed number of samples among the arms. Give a --budget.")
+    if problem.rows not in (None, "cases"):
+        raise InputError(
+            f"sar needs cases that any arm can still be scored on, and {problem.rows} pass. "
+            "Leave out --algorithm."
+        )
