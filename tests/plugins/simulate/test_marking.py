@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bestk_simulate.marking import miss
+from bestk_simulate.marking import Truth, miss
 
 
 @pytest.mark.parametrize(
@@ -22,5 +22,54 @@ from bestk_simulate.marking import miss
 )
 def test_the_miss_is_the_least_tolerance_that_keeps_the_promise(means, chosen, minimize, expected):
     arms = [SimpleNamespace(selected=arm in chosen) for arm in range(len(means))]
-    result = SimpleNamespace(arms=arms, minimize=minimize)
+    result = SimpleNamespace(arms=arms, minimize=minimize, order=False, versus=None)
     assert miss(result, np.array(means, dtype=float)) == expected
+
+
+def answer(selected, **fields):
+    arms = [SimpleNamespace(name=name, selected=name in selected) for name in "abc"]
+    usual = {"minimize": False, "order": False, "versus": None, "cycle": None, "by": "mean"}
+    usual |= {"cases": None, "scope": "cases", "seed": 0}
+    return SimpleNamespace(arms=arms, selected=list(selected), **usual | fields)
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (answer("ab", order=True), 0),
+        (answer("ba", order=True), 1),
+        (answer("acb", order=True), 3),
+        (answer("cba", order=True, minimize=True), 0),
+        (answer("a", versus="b"), 0),
+        (answer("", versus="b"), 1),
+        (answer("ac", versus="b"), 3),
+        (answer("c", versus="b", minimize=True), 0),
+    ],
+)
+def test_an_order_and_a_side_are_marked_on_every_pair_that_they_claim(result, expected):
+    assert miss(result, np.array([5.0, 4, 1])) == expected
+
+
+class Listed:
+    """a beats b, b beats c and c beats a, each on two cases of three. b has the best mean."""
+
+    def draw(self, arms, starts, counts, seed):
+        return np.array([[3.0, 2, 1], [2, 1, 9], [1, 3, 2]])[arms].ravel()
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (answer("b", cases=3), 0),
+        (answer("a", cases=3), 2),
+        (answer("b", cases=3, by="wins"), 1 / 3),
+        (answer("a", cases=3, by="wins", versus="b"), 0),
+        (answer("a", cases=3, by="wins", versus="b", minimize=True), 1 / 3),
+        (answer("a", cases=3, by="wins", cycle=["a", "b", "c"]), 0),
+        (answer("a", cases=3, by="wins", cycle=["c", "b", "a"]), 1 / 3),
+        (answer("b", cases=3, scope="population"), None),
+        (answer("b", by="wins"), None),
+    ],
+)
+def test_a_list_is_marked_on_all_its_scores_and_nothing_is_said_beyond_it(result, expected):
+    assert Truth(np.array([2.0, 4, 2]), Listed()).miss(result) == expected
