@@ -38,7 +38,7 @@ def accuracy(model):
 arms = {name: partial(accuracy, model) for name, model in MODELS.items()}
 
 if __name__ == "__main__":
-    # Accuracies vary over a small part of 0 to 1, so a proof on that scale would take far more fits.
+    # Accuracies vary over a small part of 0 to 1, so a proof on that scale takes far more fits.
     result = select_sync(arms, k=1, paired=True, epsilon=0.005, budget=2000, concurrency=2)
     for arm in result.ranked():
         print(f"{arm.name:20} {arm.mean:6.1%} on {arm.samples} splits")

@@ -36,4 +36,5 @@ duels = Duels(list(PROMPTS), judge)
 
 if __name__ == "__main__":
     questions = [case["question"] for case in TEST_SET]
-    print(select_sync(duels, k=1, cases=questions, timeout=180, retries=8).summary())
+    result = select_sync(duels, k=1, cases=questions, timeout=180, retries=8)
+    print(result.summary())

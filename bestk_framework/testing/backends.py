@@ -13,14 +13,18 @@ import anyio.lowlevel
 import attrs
 import numpy as np
 
-from ..engine.selection import select
-from ..model.arms import Arm, Draw, Sample, checked_value
+from ..engine.preparation import prepare
+from ..engine.selection import job_for, select
+from ..model.arms import Arm, Sample, checked_value
 from ..model.errors import Exhausted, SampleError
-from ..model.noise import Bounded, Estimated, Noise
+from ..model.lineup import Lineup, case_order
+from ..model.noise import Bounded, Noise
+from ..model.sampler import Row
 from ..model.settings import Settings
 from ..model.vocabulary import Floats
 from ..sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from ..sampling.desk import Desk
+from ..sampling.people import RowDesk
 from ..sampling.run import Run
 
 ARMS_PROBED = 3
@@ -32,10 +36,13 @@ def check_backend(arms: Arms, *, seeded: bool = False, **options: Any) -> None:
 
     It must open again and again with the same arms, give finite values on its scale, and see a
     short run through, and its resumption. A simulator's values must depend only on the seed, the
-    arm and the slot; `seeded` asks the same of `sample()`. `options` are those of `select`.
+    arm and the slot; `seeded` asks the same of `sample()`. A judge's verdicts must be from 0 to 1.
+    A simulator with its own list must give every seed the same score for a case. `options` are
+    those of `select`: give `cases` or `paired` to check the backend on rows.
     """
+    usual = {"budget": 10**9} | ({} if "versus" in options else {"k": 1})
     try:
-        anyio.run(_check, as_backend(arms), seeded, {"k": 1, "budget": 10**9, **options})
+        anyio.run(_check, as_backend(arms), seeded, usual | options)
     except SampleError as error:
         raise AssertionError(f"A sample breaks the noise model: {error}") from error
 
@@ -45,45 +52,68 @@ async def _check(backend: Backend, seeded: bool, options: dict[str, Any]) -> Non
     async with backend.open(settings) as arm_set:
         assert isinstance(arm_set, ArmSet), "open() must yield an ArmSet."
         names, cost = list(arm_set.names), arm_set.sample_cost
-        noise = settings.noise or arm_set.noise or Estimated()
         assert arm_set.means is None or len(arm_set.means) == len(names), "One mean an arm."
+        registry = job_for(arm_set, options).registry
+        prepared = prepare(settings, arm_set, registry)
+        noise, lineup = prepared.noise, prepared.lineup
         if arm_set.simulator:
             _check_simulator(arm_set, arm_set.simulator, noise)
         elif not arm_set.desk:
-            assert len(arm_set.arms) == len(names), "Give arms, a simulator or a desk."
-            for arm in arm_set.arms[:ARMS_PROBED]:
-                await _check_arm(arm, noise, seeded)
+            assert arm_set.judge or len(arm_set.arms) == len(names), (
+                "Give arms, a simulator, a desk or a judge."
+            )
+            for stream in range(min(ARMS_PROBED, lineup.streams)):
+                arm = arm_set.judge or arm_set.arms[stream]
+                await _check_stream(arm, lineup, stream, noise, seeded)
 
     with tempfile.TemporaryDirectory() as folder:
-        options = options | {"journal": Path(folder, "check.bestk")}
+        options = options | {"journal": Path(folder, "check.bestk"), "plugins": registry}
         for each in (SAMPLES_AN_ARM // 2, SAMPLES_AN_ARM):
             budget = each * len(names)
             options["budget"] = budget * cost
-            result = await select(_Answered(backend), **options)
+            result = await select(_Answered(backend, each // 2), **options)
             assert [arm.name for arm in result.arms] == names, "The arms changed on reopening."
             assert result.status != "failed", result.error
             assert result.samples <= budget, "The run went over its budget."
 
 
-async def _check_arm(arm: Arm, noise: Noise, seeded: bool) -> None:
+async def _check_stream(arm: Arm, lineup: Lineup, stream: int, noise: Noise, seeded: bool) -> None:
     async def value(slot: int) -> float:
-        with Draw(arm.name, slot):
+        with lineup.draw(stream, slot) as draw:
             answer = await arm.sample()
         return checked_value(
-            arm.name, answer.value if isinstance(answer, Sample) else answer, noise
+            draw.arm, answer.value if isinstance(answer, Sample) else answer, noise
         )
 
     with suppress(Exhausted):
-        first, _ = await value(0), await value(1)
+        first = await value(0)
+        if lineup.size != 1:
+            await value(1)
         assert not seeded or await value(0) == first, (
-            f'Arm "{arm.name}" gave two values for one slot. Seed it from current_draw().seed.'
+            f"{lineup.label(stream)} gave two values for one slot. "
+            "Seed it from current_draw().seed."
         )
+
+
+def _check_list(name: str, simulator: Simulator, arm: int, cases: int) -> None:
+    def by_case(seed: int) -> Floats:
+        scores = simulator.draw(np.array([arm]), np.array([0]), np.array([cases]), seed)
+        assert len(scores) == cases, f'"{name}" must have a score for each of its cases.'
+        return scores[case_order(cases, seed).argsort()]
+
+    assert np.array_equal(by_case(0), by_case(1)), (
+        f'Slot s of "{name}" must be its score on the case at case_order(len(cases), seed)[s].'
+    )
 
 
 def _check_simulator(arm_set: ArmSet, simulator: Simulator, noise: Noise) -> None:
     sizes = getattr(simulator, "sizes", None)
     arms = np.arange(min(ARMS_PROBED, len(arm_set.names)))
     counts = np.full(len(arms), 2000) if sizes is None else np.minimum(sizes[arms], 2000)
+    if arm_set.cases is not None:
+        counts = np.minimum(counts, len(arm_set.cases))
+        for arm in arms.tolist():
+            _check_list(arm_set.names[arm], simulator, arm, len(arm_set.cases))
     values = simulator.draw(arms, 0 * counts, counts, 0)
     assert len(values) == counts.sum(), "draw() must return one value for each slot asked for."
 
@@ -119,9 +149,11 @@ def _check_mean(
 
 @attrs.frozen
 class _Answered:
-    """The backend, with simulated answers for the offers on its desk if it has one."""
+    """The backend, with simulated answers for its desk if it has one."""
 
     backend: Backend
+    #: How many are to finish, where a person is a row.
+    people: int
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
@@ -135,15 +167,30 @@ class _Answered:
                     tasks = await stack.enter_async_context(anyio.create_task_group())
                     if isinstance(arm_set.desk, Desk):
                         tasks.start_soon(_answer, arm_set.desk, run.noise)
+                    elif arm_set.desk:
+                        tasks.start_soon(_take_part, arm_set.desk, run, self.people)
                     yield
                     tasks.cancel_scope.cancel()
 
             yield attrs.evolve(arm_set, attend=attend)
 
 
+def _ends(noise: Noise) -> tuple[float, float]:
+    return (noise.low, noise.high) if isinstance(noise, Bounded) else (0, 1)
+
+
 async def _answer(desk: Desk, noise: Noise) -> None:
-    low, high = (noise.low, noise.high) if isinstance(noise, Bounded) else (0, 1)
     while True:
         await anyio.lowlevel.checkpoint()
         if (draw := next(desk.offers(), None)) and desk.lease(draw):
-            desk.tell(draw, np.random.default_rng(draw.seed).uniform(low, high))
+            desk.tell(draw, np.random.default_rng(draw.seed).uniform(*_ends(noise)))
+
+
+async def _take_part(desk: RowDesk, run: Run, people: int) -> None:
+    """Each person rates every arm, or judges it against the next. Then the run is stopped."""
+    arms = np.arange(len(run.names))
+    while desk.finished < people and (number := desk.begin()) is not None:
+        values = np.random.default_rng(number).uniform(*_ends(run.noise), len(arms))
+        desk.finish(number, Row(arms, values, 0 * arms, np.roll(arms, 1) if desk.duels else None))
+        await desk.ready()
+    run.stop("budget")

@@ -74,6 +74,7 @@ def bestk_algorithms() -> list[Algorithm]:
             run=_following(Lucb),
             guarantee="proven",
             help="LUCB on the default's own intervals.",
+            charges_repeats=True,
         ),
         Algorithm(
             name="kl-lucb",
@@ -113,11 +114,13 @@ def bestk_algorithms() -> list[Algorithm]:
             help="Successive Accepts and Rejects, for a fixed --budget (Bubeck et al. 2013).",
             check=check_sar,
             handles_rows=True,
+            charges_repeats=True,
         ),
         Algorithm(
             name="uniform",
             run=_following(Uniform),
             guarantee="proven",
             help="Samples all arms alike, until their intervals part.",
+            charges_repeats=True,
         ),
     ]

@@ -1,12 +1,15 @@
 """Arms whose samples are Dask tasks.
 
-A value belongs to its slot, so a task that Dask runs again after losing a worker counts once.
+Dask runs a task again when it loses the worker. The calls that this cuts off may be the slow ones,
+which may score differently, so the core is told which values replace such calls.
 """
 
 from __future__ import annotations
 
+import itertools
 import uuid
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any
@@ -16,7 +19,7 @@ import anyio.to_thread
 import attrs
 import distributed
 
-from bestk_framework import BackendError, Draw, current_draw
+from bestk_framework import BackendError, Draw, Sample, current_draw
 from bestk_kit.cluster import connect
 
 from .dask_worker import Drawn, Parcel, draw_batch
@@ -33,26 +36,32 @@ class Deployment:
     client: Any
     parcel: str
     threads: int
+    _tasks: Iterator[int] = attrs.field(factory=itertools.count, init=False)
 
-    async def draw(self, draws: Sequence[Draw]) -> Drawn:
+    async def draw(self, name: str, draws: Sequence[Draw]) -> Drawn:
         if self.client.status != "running":
             raise BackendError("the connection to the Dask scheduler was lost")
         # Bound, or Dask would search the draws for futures. Impure, or a retry would get the
         # failure that Dask remembers.
-        future = self.client.submit(partial(draw_batch, self.parcel, draws), pure=False)
+        task = next(self._tasks)
+        future = self.client.submit(partial(draw_batch, self.parcel, task, name, draws), pure=False)
         try:
             return await anyio.to_thread.run_sync(
-                _result, future, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+                partial(self._result, future, task, len(draws)),
+                abandon_on_cancel=True,
+                limiter=anyio.CapacityLimiter(1),
             )
         finally:
             future.release()
 
-
-def _result(future: distributed.Future[Drawn]) -> Drawn:
-    try:
-        return future.result()
-    except BaseException as error:  # Dask's own cancellations must not pass for the run's.
-        raise BackendError(f"Dask did not finish the task: {error!r}") from error
+    def _result(self, future: distributed.Future[Drawn], task: int, size: int) -> Drawn:
+        try:
+            return future.result()
+        except BaseException as error:  # Dask's own cancellations must not pass for the run's.
+            failure = BackendError(f"Dask did not finish the task: {error!r}")
+            if not isinstance(error, distributed.KilledWorker):
+                raise failure from error
+            return [failure] * size, 0.0, self.client.get_metadata([self.parcel, task], 0)
 
 
 @asynccontextmanager
@@ -75,6 +84,7 @@ def _deploy(stack: ExitStack, packed: bytes, cluster: Any) -> Deployment:
         with suppress(Exception):  # A lost scheduler must not cost the result.
             if client.status == "running":
                 client.unregister_worker_plugin(name)
+                client.set_metadata(name, None)
 
     try:
         client.register_plugin(Parcel(packed), name=name)
@@ -90,6 +100,8 @@ class RemoteArm:
     name: str
     deployment: Deployment
     batch_size: int = 1
+    #: The calls that were cut off, of draws that have no value yet.
+    _cut_off: Counter[Draw] = attrs.field(factory=Counter, init=False)
 
     async def sample(self) -> Any:
         (answer,) = await self.sample_batch([current_draw()])
@@ -98,10 +110,18 @@ class RemoteArm:
         return answer
 
     async def sample_batch(self, draws: Sequence[Draw]) -> list[Any]:
-        answers, seconds = await self.deployment.draw(draws)
+        answers, seconds, earlier = await self.deployment.draw(self.name, draws)
+        if earlier:
+            self._cut_off.update(dict.fromkeys(draws, earlier))
         if any(isinstance(answer, Exception) for answer in answers):
             self.batch_size = 1
         else:
             fitting = int(BATCH_SECONDS * len(draws) / max(seconds, 1e-9))
             self.batch_size = max(1, min(fitting, 4 * self.batch_size, LARGEST_BATCH))
-        return answers
+        return list(map(self._with_repeats, draws, answers)) if self._cut_off else answers
+
+    def _with_repeats(self, draw: Draw, answer: Any) -> Any:
+        if isinstance(answer, Exception) or draw not in self._cut_off:
+            return answer
+        sample = answer if isinstance(answer, Sample) else Sample(answer)
+        return attrs.evolve(sample, repeats=sample.repeats + self._cut_off.pop(draw))

@@ -16,8 +16,9 @@ from bestk_framework import BackendError, Draw, Exhausted, RetryAfter
 
 from .shipping import Functions, unpack
 
-#: A value or an exception for each draw, and the seconds that they took.
-Drawn = tuple[list[Any], float]
+#: A value or an exception for each draw, the seconds that they took, and how often the task had
+#: been started before.
+Drawn = tuple[list[Any], float, int]
 
 
 class WorkerError(BackendError):
@@ -36,10 +37,11 @@ class Parcel(distributed.WorkerPlugin):
         return unpack(self._packed)
 
 
-def draw_batch(parcel: str, draws: Sequence[Draw]) -> Drawn:
-    """Draws of one arm, in order."""
-    plugin: Any = distributed.get_worker().plugins[parcel]
-    function = plugin.functions[draws[0].arm]
+def draw_batch(parcel: str, task: int, name: str, draws: Sequence[Draw]) -> Drawn:
+    """Draws of one arm or of the judge, in order."""
+    worker: Any = distributed.get_worker()
+    function = worker.plugins[parcel].functions[name]
+    earlier = distributed.utils.sync(worker.loop, _note_start, worker.scheduler, [parcel, task])
     answers: list[Any] = []
     started = time.perf_counter()
     with asyncio.Runner() as runner:
@@ -55,7 +57,18 @@ def draw_batch(parcel: str, draws: Sequence[Draw]) -> Drawn:
                 break
             except (Exception, SystemExit) as error:
                 answers.append(WorkerError(f"{type(error).__name__}: {error}"))
-    return answers, time.perf_counter() - started
+    return answers, time.perf_counter() - started, earlier
+
+
+async def _note_start(scheduler: Any, keys: list[str | int]) -> int:
+    """How often this task was started before. The scheduler knows of this start before any call.
+
+    Dask's own count of a task's lost workers leaves out those that were closed in good order, and
+    results that were lost before they were fetched.
+    """
+    earlier: int = await scheduler.get_metadata(keys=keys, default=0)
+    await scheduler.set_metadata(keys=keys, value=earlier + 1)
+    return earlier
 
 
 async def _awaited(answer: Awaitable[Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from types import ModuleType
 from typing import Any
@@ -30,7 +30,6 @@ class OnDask:
                 f"not {cluster!r}."
             )
         self._backend = as_backend(arms)
-        self._functions = dict(arms) if isinstance(arms, Mapping) else None
         self._cluster = cluster
         self._send = list(send)
 
@@ -40,15 +39,17 @@ class OnDask:
 
         require_dask()
         from .dask_arms import RemoteArm, deployed
-        from .shipping import pack
+        from .shipping import check_cases, direct_call, pack
 
         async with self._backend.open(settings) as arm_set:
-            if not arm_set.arms:
+            arms = [arm_set.judge] if arm_set.judge else arm_set.arms
+            if not arms:
                 raise InputError(
                     "Only arms with a sample() can be drawn on Dask, and this backend has none. "
                     "Run it without Dask."
                 )
-            functions = self._functions or {arm.name: arm.sample for arm in arm_set.arms}
+            check_cases(settings.cases or arm_set.cases or ())
+            functions = {arm.name: direct_call(arm) for arm in arms}
             async with deployed(pack(functions, self._send), self._cluster) as deployment:
                 threads = deployment.threads
                 note = f"Drawing on a Dask cluster with {threads:,} worker threads."
@@ -57,9 +58,11 @@ class OnDask:
                 # A second task for each thread hides the round trip, but its wait in the queue
                 # would count towards a timeout.
                 tasks = threads * (1 if settings.timeout else 2)
+                remote = [RemoteArm(arm.name, deployment) for arm in arms]
                 yield attrs.evolve(
                     arm_set,
-                    arms=[RemoteArm(name, deployment) for name in arm_set.names],
+                    arms=() if arm_set.judge else remote,
+                    judge=arm_set.judge and remote[0],
                     concurrency=tasks or arm_set.concurrency,
                     notes=[*arm_set.notes, note],
                 )

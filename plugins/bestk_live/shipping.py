@@ -6,6 +6,7 @@ A value that came twice would count as new evidence, and could certify a wrong a
 from __future__ import annotations
 
 import io
+import os
 import pickle
 import random
 import sys
@@ -16,7 +17,8 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
-from bestk_framework import InputError
+from bestk_framework import Arm, InputError, current_draw
+from bestk_framework.plugin import FunctionArm
 
 Functions = Mapping[str, Callable[[], Any]]
 
@@ -41,6 +43,25 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         elif isinstance(obj, Iterator) and not isinstance(obj, io.IOBase):
             raise TypeError(f"each copy of its {type(obj).__name__} would give the same values")
         return super().reducer_override(obj)
+
+
+def direct_call(arm: Arm) -> Callable[[], Any]:
+    """The arm's `sample`, but a plain function needs no thread of its own on a worker."""
+    if not isinstance(arm, FunctionArm):
+        return arm.sample
+    return lambda: arm.function(*(arm.arguments(current_draw()) if arm.arguments else ()))
+
+
+def check_cases(cases: Sequence[Any]) -> None:
+    """Each travels with its task, so one that cannot would end the run when its turn came."""
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            cloudpickle.dump(cases, nowhere)
+    except Exception as error:
+        raise InputError(
+            f"The cases cannot be copied to Dask's workers: {error}. Give plain data as cases, "
+            "and make the rest inside the function that scores one."
+        ) from error
 
 
 def pack(functions: Functions, send: Sequence[ModuleType]) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Generator
 from contextlib import closing, redirect_stdout
 from typing import Any
 
+import attrs
 import click
 
 from bestk_framework import BackendError, InputError, SubGaussian
@@ -49,13 +50,17 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         check_plot(plot)
     settings, _ = Settings.from_options(options)
     del options["seed"]
-    names = named or _usual_variants(settings)
-    variants = {name: options | variant_options(name, registry) for name in names}
     seeds = range(settings.seed, settings.seed + (count or _SEEDS))
 
     with redirect_stdout(sys.stderr):  # The user's own functions may print.
         arm_set = anyio.run(_look_at, backend, settings)
         _refuse_surprises(arm_set, settings, is_spelt_out=bool(named and count))
+        if arm_set.has_duels:
+            settings = attrs.evolve(settings, by="wins")
+        elif arm_set.cases is not None:
+            settings = attrs.evolve(settings, paired=True)
+        names = named or _usual_variants(settings)
+        variants = {name: options | variant_options(name, registry) for name in names}
         for keywords in variants.values():
             check_options(arm_set, plugins=registry, **keywords)
         say(arm_set.notes)

@@ -24,13 +24,38 @@ def run(root, bestk, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     target = f"{root / 'examples' / 'prompts.py'}:arms"
     yield lambda *options: bestk("run", "python", target, "-k", 2, *options)
-    sys.modules.pop("prompts", None)
+    for module in "prompts", "chat":
+        sys.modules.pop(module, None)
 
 
-def test_the_best_prompts_are_found_through_429s_and_500s(run, endpoint, monkeypatch):
+@pytest.fixture
+def named_endpoint(run, endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint)
     monkeypatch.setenv("OPENAI_MODEL", "any")
-    result = run("--scale", "0:1", "--epsilon", 0.05, "--journal", "run.db", "--json").json
+
+
+@pytest.fixture
+def result_of(root, named_endpoint):
+    sys.path.insert(0, str(root / "examples"))
+    return lambda script: runpy.run_path(root / "examples" / script, run_name="__main__")["result"]
+
+
+def test_the_best_prompt_on_a_test_set_is_found_for_a_part_of_its_cost(result_of):
+    result = result_of("prompts.py")
+    assert (result.status, result.selected) == ("certified", ["steps-and-check"])
+    assert (result.scope, result.guarantee) == ("cases", "proven")
+    assert result.samples < result.calls_in_full / 2
+
+
+def test_a_judge_who_likes_the_first_reply_still_finds_the_best_prompt(result_of):
+    result = result_of("judge.py")
+    assert (result.status, result.selected) == ("certified", ["steps-and-check"])
+
+
+def test_the_best_prompts_are_found_through_429s_and_500s(run, named_endpoint):
+    result = run(
+        "--scale", "0:1", "--paired", "--epsilon", 0.05, "--journal", "run.db", "--json"
+    ).json
     assert result["status"] == "certified"
     assert set(result["selected"]) == {"steps", "steps-and-check"}
     with Journal("run.db") as journal:

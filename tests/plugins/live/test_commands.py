@@ -206,3 +206,26 @@ def test_an_exit_status_can_be_accepted_as_the_error_suggests(bestk):
     assert "--accept-status 1" in run(bestk, grep).json["error"]
     assert run(bestk, grep, "--accept-status", 1).json["arms"][0]["mean"] == 0
     assert run(bestk, grep, "--accept-status", 2).json["status"] == "failed"
+
+
+def test_the_arms_of_a_row_get_one_seed_and_its_case_as_it_stands(bestk, tmp_path):
+    cases = ["plain", "$(touch made); 'x' \\n", "評価 *"]
+    (tmp_path / "cases.txt").write_text("\n".join(cases), encoding="utf-8")
+    command = 'printf "%s %s\\n" $BESTK_SEED "$BESTK_CASE" >> $BESTK_ARM; echo 1'
+    arms = ["--arm", f"a={command}", "--arm", f"b={command}", "--shell", "--scale", "0:1"]
+    assert bestk("run", "command", *arms, "--cases", "cases.txt", "-k", 1).code == 0
+    a, b = (sorted((tmp_path / arm).read_text("utf-8").splitlines()) for arm in "ab")
+    assert a == b
+    assert sorted(line.partition(" ")[2] for line in a) == sorted(cases)
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_case_that_is_not_text_comes_as_json():
+    commands = Commands({"a": 'echo "$BESTK_CASE" | tr -d "[]"', "b": "echo 0"}, shell=True)
+    assert select_sync(commands, 1, cases=[[3], 5], scale="0:9").arms[0].mean == 4
+
+
+@pytest.mark.parametrize("case", ["a\0b", "x" * 200_000, object()], ids=["nul", "long", "object"])
+def test_a_case_that_no_command_can_get_is_refused_before_anything_runs(case):
+    with pytest.raises(InputError, match="BESTK_CASE"):
+        select_sync(Commands({"a": "echo 1", "b": "echo 0"}), 1, cases=["fine", case])

@@ -6,6 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
+from contextlib import contextmanager
 from functools import partial
 
 import anyio
@@ -15,6 +18,8 @@ import pytest
 
 from bestk_framework import (
     Bounded,
+    Draw,
+    Duels,
     Exhausted,
     InputError,
     RetryAfter,
@@ -50,9 +55,9 @@ COINS = """
 OPTIONS = ["-k", "1", "--scale", "0:1", "--json"]
 
 
-@pytest.fixture(scope="module")
-def client():
-    """Of a cluster in this process, which is quick to start."""
+@contextmanager
+def two_workers():
+    """A client of a cluster in this process, which is quick to start."""
     with (
         distributed.LocalCluster(
             n_workers=2,
@@ -66,6 +71,12 @@ def client():
         ) as local,
         distributed.Client(local, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
         yield client
 
 
@@ -101,6 +112,88 @@ def test_a_cluster_makes_the_same_decisions_as_one_process(arms, client, library
         assert all(a.meta == {"slot": a.slot} for a in journal.answers() if a.arm == "awaited")
 
 
+def test_cases_and_shared_seeds_reach_the_workers(client):
+    def score(skill, case):
+        return float(skill > case["hard"] + current_draw().seed % 2 / 100)
+
+    arms = {"able": partial(score, 0.9), "weak": partial(score, 0.3)}
+    options = {"k": 1, "scale": "0:1", "cases": [{"hard": i / 40} for i in range(40)]}
+    there = select_sync(OnDask(arms, client), **options)
+    assert (there.status, there.selected) == ("certified", ["able"])
+    assert standings(there.to_dict()) == standings(select_sync(arms, **options).to_dict())
+
+
+@pytest.mark.parametrize("cases", [None, range(20)])
+def test_a_judge_gives_its_verdicts_on_the_workers(client, cases):
+    def judge(first, second, case=None):
+        assert distributed.get_worker()
+        assert (case is None) == (cases is None)
+        return float(first < second)
+
+    result = select_sync(OnDask(Duels(["b", "a"], judge), client), 1, cases=cases, retries=0)
+    assert (result.status, result.selected) == ("certified", ["a"])
+
+
+def test_a_case_that_cannot_be_sent_is_refused_before_any_sample(arms, client):
+    with pytest.raises(InputError, match="cases cannot be copied"):
+        select_sync(OnDask(arms, client), 1, cases=[1, threading.Lock()])
+
+
+def test_a_resting_arm_lets_no_other_run_ahead_under_drift(client, tmp_path):
+    def note():
+        draw = current_draw()
+        if (draw.arm, draw.slot) == ("rests", 3) and not (tmp_path / "rested").exists():
+            (tmp_path / "rested").touch()
+            time.sleep(0.05)
+            raise RetryAfter(0.5)
+        return Sample(0.5, {"at": time.time()})
+
+    backend = OnDask({"rests": note, "runs": note}, client)
+    select_sync(backend, 1, scale="0:1", drift=True, budget=30, journal=tmp_path / "run.db")
+    with Journal(tmp_path / "run.db") as journal:
+        counted = [answer for answer in journal.answers() if answer.status == "counted"]
+    rest = (tmp_path / "rested").stat().st_mtime + 0.5
+    before = [
+        {a.slot for a in counted if a.arm == arm and a.meta["at"] < rest}
+        for arm in ("rests", "runs")
+    ]
+    assert 3 not in before[0] | before[1]
+    assert len(before[0] ^ before[1]) <= 2  # A slow machine may leave two rows under way.
+    assert len(counted) > 20
+
+
+def test_a_call_that_dask_makes_again_is_charged_as_one_that_was_cut_off(tmp_path):
+    def cut_off_once():
+        if current_draw().slot == 0 and not (tmp_path / "lost").exists():
+            (tmp_path / "lost").touch()
+            worker = distributed.get_worker()
+            worker.loop.add_callback(worker.close, executor_wait=False)
+            while not (tmp_path / "again").exists():
+                time.sleep(0.01)
+        (tmp_path / "again").touch()
+        return 1.0
+
+    options = {"k": 1, "scale": "0:1", "concurrency": 1}
+    arms = {"a": cut_off_once, "b": lambda: 0.0}
+    with two_workers() as client:
+        result = select_sync(OnDask(arms, client), **options)
+    assert (result.status, result.guarantee, result.calls_unfinished) == ("certified", "proven", 1)
+    unbroken = select_sync(arms, **options)
+    assert result.samples > unbroken.samples
+
+
+def test_calls_that_were_cut_off_are_remembered_through_a_failure():
+    class Cluster:
+        outcomes = iter([([OSError()], 1.0, 2), ([0.5], 1.0, 1), ([0.5], 1.0, 0)])
+
+        async def draw(self, name, draws):
+            return next(self.outcomes)
+
+    arm = dask_arms.RemoteArm("a", Cluster())
+    answers = [anyio.run(arm.sample_batch, [Draw("a", slot)])[0] for slot in (0, 0, 1)]
+    assert answers[1:] == [Sample(0.5, repeats=3), 0.5]
+
+
 def test_a_given_client_is_left_open_and_clean(arms, client):
     select_sync(OnDask(arms, client), 1, budget=4)
     held = client.run(lambda dask_worker: list(dask_worker.plugins))
@@ -109,13 +202,13 @@ def test_a_given_client_is_left_open_and_clean(arms, client):
 
 def test_cheap_samples_go_in_batches_and_costly_ones_alone():
     class Cluster:
-        async def draw(self, draws):
-            return [0.0] * len(draws), self.cost * len(draws)
+        async def draw(self, name, draws):
+            return [0.0] * len(draws), self.cost * len(draws), 0
 
     arm = dask_arms.RemoteArm("a", Cluster())
     sizes = []
     for arm.deployment.cost in [0.001] * 5 + [1.0]:
-        anyio.run(arm.sample_batch, range(arm.batch_size))
+        anyio.run(arm.sample_batch, [Draw("a", slot) for slot in range(arm.batch_size)])
         sizes.append(arm.batch_size)
     assert sizes == [4, 16, 64, 100, 100, 1]
 

@@ -92,3 +92,23 @@ def test_another_target_with_the_same_arm_names_refuses_to_resume(bestk, module)
     bestk("run", "python", f"{name}:arms", *options)
     assert bestk("run", "python", f"{name}.py:arms", *options).code == 0
     assert bestk("run", "python", f"{name}:other", *options).code == 2
+
+
+JUDGED = """
+    from bestk_framework import Duels
+
+    arms = {"long": lambda case: float(len(case) > 2), "short": lambda case: float(len(case) < 3)}
+    duels = Duels(list(arms), lambda a, b, case="long": (1 + arms[a](case) - arms[b](case)) / 2)
+"""
+
+
+@pytest.mark.parametrize(("name", "listed"), [("arms", True), ("duels", True), ("duels", False)])
+def test_functions_and_a_judge_get_their_cases_from_a_file_and_resume(
+    bestk, module, tmp_path, name, listed
+):
+    (tmp_path / "cases.txt").write_text("".join(f"case {i}\n" for i in range(40)) + "no\n")
+    options = ["--cases", "cases.txt"] * listed + ["--scale", "0:1"] * (name == "arms")
+    options += ["-k", 1, "--budget", 4, "--journal", "run.db", "--json"]
+    assert bestk("run", "python", f"{module(JUDGED)}:{name}", *options).json["samples"] == 4
+    result = bestk("resume", "run.db", "--budget", 100, "--json").json
+    assert (result["status"], result["selected"]) == ("certified", ["long"])

@@ -1,3 +1,5 @@
+import re
+
 import attrs
 import pytest
 
@@ -74,3 +76,10 @@ def test_no_bound_on_a_time_is_negative():
     commands = Commands({"a": "true", "b": "true"}, time=True)
     result = select_sync(commands, 1, minimize=True, sigma=5, budget=4)
     assert [arm.lower for arm in result.arms] == [0, 0]
+
+
+def test_wins_prove_a_plain_gap_in_a_few_runs_and_say_how_large_it_is():
+    commands = Commands({"slow": "sleep 0.3", "fast": "true"}, time=True)
+    result = select_sync(commands, 1, minimize=True, by="wins", drift=True)
+    assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["fast"])
+    assert re.search(r'"fast" is \S+ times as fast as "slow" \(95% interval', result.summary())

@@ -196,3 +196,45 @@ def test_with_python_arms_the_cluster_takes_whole_runs(bestk, live, cluster):
     outcome = bestk(*live(), "--variant", "uniform", "--seeds", 2, "--json", "--dask", "local")
     assert outcome.json["variants"][0]["certified"] == 2
     assert cluster == ["local"]
+
+
+@pytest.fixture
+def on_a_list(root):
+    return ["compare", "replay", root / "examples" / "scores.csv", "--scale", "0:1", "--paired"]
+
+
+def test_on_a_list_sar_is_the_rival_and_the_share_of_all_calls_is_shown(bestk, on_a_list):
+    words = [*on_a_list, "-k", 1, "--budget", 240, "--seeds", 1]
+    variants = bestk(*words, "--json").json["variants"]
+    assert [(v["name"], v["share_of_full"]) for v in variants] == [
+        ("bilateral-race", 0.01),
+        ("sar", 0.01),
+    ]
+    assert None not in [variant["wrong"] for variant in variants]
+    assert "≥ 1.0%" in bestk(*words).out
+
+
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [
+        (["-k", 3, "--order"], "The best 3 of 3 arms, in order"),
+        (["--versus", 2], 'Which of 2 arms are better than "2"'),
+    ],
+)
+def test_another_question_is_named_and_marked_but_has_no_lower_bound(bestk, words, title):
+    lines = bestk(*EASY[:-2], *words, "--seeds", 1).out.splitlines()
+    assert lines[0].startswith(title)
+    assert lines[2].split()[-2:] == ["samples", "wrong"]
+    assert lines[4].split()[::4] == ["bilateral-race", "0"]
+
+
+def test_duels_are_compared_and_said_to_be_beyond_marking(bestk, live, tmp_path):
+    (tmp_path / "logged.py").write_text(
+        "from bestk_framework import Duels\n"
+        "duels = Duels(list('abc'), lambda a, b: float(a + b in 'abca'))"
+    )
+    words = ["logged:duels", "-k", 1, "--variant", "bilateral-race", "--seeds", 1]
+    out = bestk("compare", "python", *words).out
+    assert "by wins" in out
+    assert out.splitlines()[2].split()[-1] == "cycle"
+    assert "The true chances of winning are not known" in out
