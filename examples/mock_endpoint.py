@@ -14,14 +14,12 @@ import sys
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-REQUESTS = itertools.count(1)
-
 
 def reply_to(prompt, question):
     a, b, *replies = map(int, re.findall(r"\d+", question.replace(",", "")))
     if "judge" in prompt:
         return "B" if replies[0] != a * b == replies[1] else "A"
-    skill = 0.3 + 0.1 * ("expert" in prompt) + 0.5 * ("step" in prompt) + 0.1 * ("check" in prompt)
+    skill = 0.3 + 0.1 * ("expert" in prompt) + 0.5 * ("step" in prompt) + 0.2 * ("check" in prompt)
     # A hard question is hard with any prompt.
     difficulty = random.Random(question).random() + random.Random(prompt + question).gauss(0, 0.05)
     return f"That makes {a * b + (0 if difficulty < skill else 10):,}."
@@ -30,7 +28,7 @@ def reply_to(prompt, question):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        turn = next(REQUESTS) % 50
+        turn = next(self.server.turns)
         if self.path != "/v1/chat/completions":
             self.send(404, {"error": {"message": "Not found"}})
         elif turn == 10:
@@ -56,6 +54,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
+    turns = itertools.cycle(range(50))
 
 
 if __name__ == "__main__":

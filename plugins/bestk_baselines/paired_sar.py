@@ -8,11 +8,11 @@ from bestk_framework.plugin import (
     Batch,
     Board,
     CaseEvidence,
+    Claims,
+    Goal,
     Ints,
     Problem,
-    Question,
     Sampler,
-    Standing,
     Stopped,
 )
 
@@ -24,22 +24,22 @@ _GROWTH = 0.12
 
 async def paired_sar(problem: Problem, sampler: Sampler, board: Board) -> None:
     """The arms in play have all had the same cases, so they are ranked on those."""
-    question = Question.of(problem.n, problem.k)
-    evidence, phases = CaseEvidence(problem, question), Phases(problem)
+    goal = Goal.of(problem.n, problem.k)
+    evidence, phases = CaseEvidence(problem, goal), Phases(problem)
     everyone, tie_breaks = np.arange(problem.n), sampler.rng.random(problem.n)
     dry = np.zeros(problem.n, dtype=bool)
 
-    def take(batch: Batch) -> Standing:
+    def take(batch: Batch) -> Claims:
         evidence.add(batch)
         merit = evidence.scores()
         merit = merit + 1e-12 * (np.abs(merit).max() or 1) * tie_breaks
         phases.advance(int(evidence.counts.max()), merit)
         ranking = np.lexsort((merit, phases.guesses))
         evidence.catch_up(ranking[-problem.k :, None], ranking[: -problem.k])
-        standing = question.read(evidence, ranking.argsort().astype(float))
+        claims = goal.read(evidence, ranking.argsort().astype(float))
         board.bounds(everyone, evidence.arms.low, evidence.arms.high)
-        question.post(board, standing)
-        return standing
+        goal.post(board, claims)
+        return claims
 
     arms: Ints = everyone
     counts, depth, round_ends = np.ones(problem.n, dtype=np.int64), 1, 2
@@ -49,8 +49,8 @@ async def paired_sar(problem: Problem, sampler: Sampler, board: Board) -> None:
         except Stopped as stop:
             take(stop.partial)
             raise
-        standing = take(batch)
-        if standing.tolerance <= problem.epsilon:
+        claims = take(batch)
+        if claims.tolerance <= problem.epsilon:
             return
         if depth >= round_ends:
             board.finish_round()
@@ -61,7 +61,7 @@ async def paired_sar(problem: Problem, sampler: Sampler, board: Board) -> None:
             step = phases.step(depth, _GROWTH)
             counts, depth = np.full(len(arms), step), depth + step
         else:  # The last arms have had every case, so the rest of the budget goes to the proof.
-            arms = np.union1d(*standing.needed(problem.epsilon))
+            arms = np.union1d(*claims.needed(problem.epsilon))
             arms = arms[~dry[arms]]
             seen = evidence.counts[arms]
             counts = np.maximum((_GROWTH * seen).astype(np.int64), 1)

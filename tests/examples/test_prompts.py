@@ -1,3 +1,4 @@
+import itertools
 import runpy
 import sys
 import threading
@@ -12,7 +13,7 @@ def endpoint(root):
     mock = runpy.run_path(str(root / "examples" / "mock_endpoint.py"))
     with mock["Server"](("127.0.0.1", 0), mock["Handler"]) as server:
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
+        yield server
         server.shutdown()
 
 
@@ -30,12 +31,13 @@ def run(root, bestk, monkeypatch):
 
 @pytest.fixture
 def named_endpoint(run, endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", endpoint)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{endpoint.server_port}/v1")
     monkeypatch.setenv("OPENAI_MODEL", "any")
 
 
 @pytest.fixture
-def result_of(root, named_endpoint):
+def result_of(root, endpoint, named_endpoint):
+    endpoint.turns = itertools.repeat(0)  # It never asks for a wait.
     sys.path.insert(0, str(root / "examples"))
     return lambda script: runpy.run_path(root / "examples" / script, run_name="__main__")["result"]
 

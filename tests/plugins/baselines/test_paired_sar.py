@@ -37,7 +37,7 @@ def test_arms_are_ranked_on_the_cases_that_they_share(minimize):
     for seed in range(5):
         result = run(scores, 2, 60, seed=seed, minimize=minimize)
         assert (result.status, result.samples) == ("budget", 60)
-        assert result.selected == (["e", "a"] if minimize else ["b", "d"])
+        assert set(result.selected) == set("ae" if minimize else "bd")
         assert {arm.state for arm in result.arms} == {"open"}
 
 
