@@ -16,7 +16,7 @@ from bestk_framework.plugin import Floats
 #: The share of its wealth that each bet stakes, and its share of α. The first is for gaps that are
 #: plain after a few values, and the last for runs of many thousands.
 _STAKES = np.array([0.9999, 0.7, 0.4, 0.2, 0.08, 0.03])
-_WEIGHTS = np.array([0.4, 0.2, 0.15, 0.1, 0.1, 0.05])
+_WEIGHTS = np.array([0.65, 0.12, 0.1, 0.06, 0.04, 0.03])
 
 
 def median_interval(values: Floats, alpha: float, doubtful: int = 0) -> tuple[float, float] | None:

@@ -83,16 +83,17 @@ class Timings:
                 fast, slow, ratios = other, anchor, 1 / ratios
             holes = max(slots) + 1 - len(slots)
             bounds = median_interval(ratios, alpha, holes + result.calls_unfinished)
+            low, high = bounds or (ratios.min(), ratios.max())
+            span = f"{_figure(low, math.floor)} to {_figure(high, math.ceil)}"
+            level = f"{100 - 100 * result.delta:.12g}%"
+            interval = f"{level} interval: {span}"
             if bounds is None:
-                interval = f"{len(slots):,} runs of each are too few for an interval"
-            else:
-                low, high = _figure(bounds[0], math.floor), _figure(bounds[1], math.ceil)
-                interval = f"{100 - 100 * result.delta:.12g}% interval: {low} to {high}"
+                interval = f"seen: {span}; too few runs for a {level} interval"
             middle = _figure(float(np.median(ratios)), round)
             yield f'In a typical run, "{fast}" is {middle} times as fast as "{slow}" ({interval}).'
 
 
 def _figure(ratio: float, rounding: Callable[[float], int]) -> str:
     """Two decimals near 1, where they matter, and fewer for a larger ratio."""
-    decimals = 2 if ratio < 1.5 else 1 if ratio < 20 else 0
+    decimals = 2 if ratio < 1.5 else 1 if ratio < 10 else 0
     return f"{rounding(ratio * 10**decimals) / 10**decimals:,.{decimals}f}"

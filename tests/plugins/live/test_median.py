@@ -5,7 +5,7 @@ from bestk_live.median import median_interval
 
 def test_a_bound_seldom_fails_although_it_is_looked_at_after_every_value():
     # Each bound may fail in 20% of runs, so over 55 of 200 has a chance under 0.005. With α tripled
-    # they fail in about half.
+    # they fail more often than that.
     low = high = 0
     for values in np.random.default_rng(0).lognormal(sigma=2, size=(200, 40)):
         bounds = np.array([b for s in range(41) if (b := median_interval(values[:s], 0.2))])
@@ -15,8 +15,8 @@ def test_a_bound_seldom_fails_although_it_is_looked_at_after_every_value():
     assert 5 < high <= 55
 
 
-def test_seven_values_bound_the_median_at_95_percent_and_five_do_not():
-    assert median_interval(np.arange(7.0), 0.025) == (0, 6)
+def test_six_values_bound_the_median_at_95_percent_and_five_do_not():
+    assert median_interval(np.arange(6.0), 0.025) == (0, 5)
     assert median_interval(np.arange(5.0), 0.025) is None
 
 

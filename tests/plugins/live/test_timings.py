@@ -47,7 +47,7 @@ def test_the_faster_command_is_named_first_whichever_was_selected(result):
 def test_too_few_sound_runs_give_no_interval(result, runs, unfinished):
     timings = timings_of(a=[1] * runs, b=[2] * runs)
     (remark,) = timings.ratios(attrs.evolve(result, calls_unfinished=unfinished))
-    assert "too few for an interval" in remark
+    assert remark.endswith("(seen: 2.0 to 2.0; too few runs for a 95% interval).")
 
 
 @pytest.mark.parametrize(
@@ -82,4 +82,4 @@ def test_wins_prove_a_plain_gap_in_a_few_runs_and_say_how_large_it_is():
     commands = Commands({"slow": "sleep 0.3", "fast": "true"}, time=True)
     result = select_sync(commands, 1, minimize=True, by="wins", drift=True)
     assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["fast"])
-    assert re.search(r'"fast" is \S+ times as fast as "slow" \(95% interval', result.summary())
+    assert re.search(r'"fast" is \S+ times as fast as "slow" \(95% interval', result.remarks[0])
