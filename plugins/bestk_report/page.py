@@ -49,6 +49,7 @@ def write_page(path: Path, record: Record) -> None:
         headline=verdict.headline(result),
         summary=summary,
         figures=list(verdict.figures(record)),
+        facts=verdict.other_facts(record),
         caveats=list(verdict.caveats(record, origin.backend if origin else None)),
         ranking=ranking,
         ranked=ranked,

@@ -72,10 +72,17 @@ def figures(record: Record) -> Iterator[Figure]:
     result = record.result
     yield _confidence(result)
     yield _tolerance(result)
-    if result.people is not None and "People" not in result.facts:
-        yield Figure("People", f"{result.people:,}", "each counted once")
+    if people := result.facts.get("People", result.people and f"{result.people:,}"):
+        yield Figure("People", people, "whose answers count")
     yield _spent(result)
     yield _settled(result)
+
+
+def other_facts(record: Record) -> dict[str, str]:
+    """What the backend says of the study, less what the title and the figures say already."""
+    said = {(figure.label, figure.value) for figure in figures(record)}
+    facts = record.result.facts.items()
+    return {label: x for label, x in facts if x and label != "Title" and (label, x) not in said}
 
 
 def caveats(record: Record, backend: str | None) -> Iterator[Caveat]:

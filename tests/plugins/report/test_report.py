@@ -107,7 +107,7 @@ def test_a_studys_facts_are_shown_and_its_counts_are_in_the_budgets_unit(coins, 
     arms = ArmSet(coins(0.5, 0.5), facts=lambda: facts, unit="ratings", sample_cost=2)
     select_sync(arms, 1, scale="0:1", budget=200, report=tmp_path / "report.html")
     assert read().text.startswith("<b>Voices The best of 2 so far")
-    for phrase in "Question How natural? People 12", "Ratings 200 over", "Budget 200 ratings":
+    for phrase in "Question How natural?", "People 12", "Ratings 200 over", "Budget 200 ratings":
         assert phrase in read().text
 
 
