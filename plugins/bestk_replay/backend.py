@@ -62,8 +62,11 @@ class Replay:
             arm_set = self._duels(settings)
         else:
             arm_set = self._cases(settings) if settings.has_rows else self._samples(settings)
-        notes = [*self._ratings.notes, *arm_set.notes]
-        yield attrs.evolve(arm_set, notes=notes, observed=ObservedRatings(self._ratings))
+        ratings, is_paired = self._ratings, arm_set.cases is not None
+        notes = ratings.notes_with_authors if is_paired else ratings.notes_without_authors
+        yield attrs.evolve(
+            arm_set, notes=[*notes, *arm_set.notes], observed=ObservedRatings(ratings)
+        )
 
     def _samples(self, settings: Settings) -> ArmSet:
         ratings = self._ratings
@@ -121,8 +124,8 @@ class Replay:
             yield ASSUMED_SCALE
 
     def _doubts(self, result: Result) -> Iterator[str]:
-        responses = self._ratings.responses
-        if not self._resample and responses and responses.has_repeaters:
+        responses = None if self._resample else self._ratings.responses
+        if responses and responses.has_repeaters:
             yield _REPEATERS
 
 

@@ -24,8 +24,8 @@ class VoteJudge:
     name = "votes"
 
     def __init__(self, ratings: Ratings, settings: Settings, *, resample: bool) -> None:
-        votes, n = ratings.responses, len(ratings.names)
-        assert votes is not None
+        assert ratings.authors is not None
+        votes, n = ratings.authors.bare, len(ratings.names)
         assert votes.rivals is not None
         if n > MOST_ITEMS or (not resample and votes.counts.sum() > _MOST_SHUFFLED):
             raise InputError(

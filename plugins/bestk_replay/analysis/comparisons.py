@@ -24,7 +24,7 @@ from ..matrix import MatrixBounds
 from ..reading import Ratings
 from .intervals import Evidence, evidence_of
 from .panel import Panel
-from .t_tests import Estimates, Overlap, TTests, critical_t, mean_tests, variances
+from .t_tests import Estimates, Mask, Overlap, TTests, critical_t, mean_tests, variances
 from .wins import Leads, leads_by_scores, leads_by_votes, strengths
 
 #: Pairs are kept in matrices, so beyond this many items only each item's interval is used.
@@ -72,7 +72,8 @@ class ByMeans:
 
     @cached_property
     def _overlap(self) -> Overlap | None:
-        return Overlap.of(self._panel) if self._panel else None
+        panel = self._panel
+        return Overlap.of(panel) if panel and len(panel.scores) > panel.size else None
 
     def unlike_pair(self, selected: Ints) -> tuple[int, int] | None:
         """A selected item and another whose common raters are unlike the rest, if there is one."""
@@ -96,12 +97,12 @@ class ByMeans:
         if (is_unlike := self._overlap.is_unlike(self.ratings)).any():
             tested = self._tests.bounds(self._delta, versus)
             bounds = np.where(is_unlike, np.minimum(bounds, tested), bounds)
-        table = self._bets(versus) if self.has_bets else None
+        table = self._bets(versus, bounds > 0) if self.has_bets else None
         if table:
             bounds = np.maximum(bounds, table.lower(items[:, None], items))
         return Compared(bounds=MatrixBounds(bounds), intervals=intervals, table=table)
 
-    def _bets(self, versus: int | None) -> PairTable:
+    def _bets(self, versus: int | None, is_parted: Mask) -> PairTable:
         """A missing score counts at its worst, so the bounds hold whatever it would have been."""
         panel, overlap, sizes = self._panel, self._overlap, self.ratings.sizes
         assert panel
@@ -111,6 +112,8 @@ class ByMeans:
         # With fewer rows in common, the gaps cost more than pairing gains.
         is_wanted = 3 * overlap.counts >= np.add.outer(sizes, sizes)
         np.fill_diagonal(is_wanted, False)
+        if versus is None:  # Only a difference from one item is shown, and so worth narrowing.
+            is_wanted &= ~(is_parted | is_parted.T)
         leaders = np.argsort(-self.scores, kind="stable").tolist() if versus is None else [versus]
         used, step = 0, max(_DIFFERENCES_AT_ONCE // panel.size, 1)
         for place, item in enumerate(leaders):

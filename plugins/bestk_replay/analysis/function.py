@@ -65,11 +65,11 @@ def analyze_source(
             raise InputError(f"--report would overwrite {source}. Name another file.")
         observer = (registry or Registry()).get("observer", "report").create(report=report)
     ratings = read_ratings(source, Reading(**others))
-    for note in ratings.notes:
+    for note in (notes := ratings.notes_with_authors):
         tell(note)
     analysis = analyze_ratings(ratings, settings)
     if observer:
-        fields = {"settings": settings.to_dict(), "notes": list(ratings.notes), "one_look": True}
+        fields = {"settings": settings.to_dict(), "notes": notes, "one_look": True}
         observer.on_event(Event("run_started", fields, recipe=recipe))
         observer.on_event(Event("run_finished", {}, result=analysis.result))
     return analysis

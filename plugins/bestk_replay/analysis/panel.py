@@ -48,7 +48,12 @@ class Panel:
         """Items, rows and each row's mean rating of each item that it rated, item after item."""
         responses = self.responses
         keys = responses.beside(responses.items) * self.size + self.rows
-        cells, scores = mean_by_key(keys, responses.values)
+        # Rows mostly come in order, and then sorting by item alone, which is fast, does the work.
+        items = responses.beside(responses.items).astype(
+            np.min_scalar_type(len(self.ratings.names))
+        )
+        order = items.argsort(kind="stable")
+        cells, scores = mean_by_key(keys[order], responses.values[order])
         return *np.divmod(cells, self.size), scores
 
     @property
@@ -87,9 +92,12 @@ class Panel:
         """The ratings, with a row's several ratings of an item averaged into one."""
         if len(self.scores) == len(self.rows):
             return self.ratings
-        levels = self.scores[np.lexsort((self.scores, self.owners))]
-        counts = np.ones(len(levels), dtype=np.int64)
-        return attrs.evolve(self.ratings, levels=levels, counts=counts, edges=self._edges)
+        levels = self.scores.copy()
+        for own in np.split(levels, self._edges[1:-1]):
+            own.sort()
+        firsts = np.union1d(np.flatnonzero(np.diff(levels)) + 1, self._edges[:-1])
+        counts, edges = np.diff(firsts, append=len(levels)), firsts.searchsorted(self._edges)
+        return attrs.evolve(self.ratings, levels=levels[firsts], counts=counts, edges=edges)
 
 
 def mean_by_key(keys: Ints, values: Floats, weights: Floats | None = None) -> tuple[Ints, Floats]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -13,6 +15,9 @@ from bestk_framework.plugin import Floats, Ints
 from ..reading import Ratings
 from .panel import Panel
 
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
 Mask = NDArray[np.bool_]
 
 #: The bound of a pair that Holm's steps part, though Bonferroni's interval reaches 0.
@@ -21,6 +26,8 @@ BARELY = float(np.finfo(float).tiny)
 _UNLIKE = 3.0
 #: All the ratings of two items are compared if that gives an interval this much narrower.
 _NARROWER = 0.8
+#: With one cell in so many filled, a full matrix multiplies faster than a sparse one.
+_DENSE = 4
 
 
 @attrs.frozen(eq=False)
@@ -48,10 +55,11 @@ class Estimates:
         return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
 
     def p_values(self, delta: float) -> Floats:
-        """Two-sided, but 1 unless i leads j."""
-        from scipy.special import stdtr
+        """Two-sided, but 1 unless i leads j and the value is under `delta`."""
+        from scipy.special import ndtri, stdtr
 
-        leads = self._is_testable(delta) & (self.means > 0)
+        least = -ndtri(delta / 2) * self.errors  # A smaller lead passes no step.
+        leads = self._is_testable(delta) & (self.means > 0) & (self.means >= least)
         values = np.ones_like(self.means)
         with np.errstate(divide="ignore"):
             values[leads] = 2 * stdtr(self.freedom[leads], -self.means[leads] / self.errors[leads])
@@ -121,7 +129,7 @@ def variances(ratings: Ratings) -> Floats:
     return sums / np.maximum(ratings.sizes - 1, 1)
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Overlap:
     """Sums over the rows that rated both i and j, of scores less their item's mean."""
 
@@ -130,27 +138,29 @@ class Overlap:
     sums: Floats
     squares: Floats
     products: Floats
-    #: How many of those rows gave both the same score.
-    ties: Floats
+    panel: Panel
 
     @classmethod
     def of(cls, panel: Panel) -> Overlap:
+        centred = panel.scores - panel.once_each.means[panel.owners]
+        rated, scores = panel.matrix(np.ones_like(centred)), panel.matrix(centred)
+        return cls(
+            *(_inner(each, rated) for each in (rated, scores, scores.power(2))),
+            _inner(scores, scores),
+            panel,
+        )
+
+    @cached_property
+    def ties(self) -> Floats:
+        """How many of those rows gave both the same score."""
         from scipy.sparse import csc_array
 
-        centred = panel.scores - panel.once_each.means[panel.owners]
-        is_rated, scores = panel.matrix(np.ones_like(centred)), panel.matrix(centred)
-        factors = [
-            (is_rated, is_rated),
-            (scores, is_rated),
-            (scores.power(2), is_rated),
-            (scores, scores),
-        ]
-        levels, places = np.unique(panel.scores, return_inverse=True)
-        _, alike = np.unique(
-            is_rated.indices.astype(np.int64) * len(levels) + places, return_inverse=True
-        )
-        by_level = csc_array((is_rated.data, alike, is_rated.indptr))
-        return cls(*((a.T @ b).toarray() for a, b in [*factors, (by_level, by_level)]))
+        scores = self.panel.matrix(self.panel.scores)
+        levels, places = np.unique(scores.data, return_inverse=True)
+        rows = scores.indices.astype(np.int64)
+        _, alike = np.unique(rows * len(levels) + places, return_inverse=True)
+        by_level = csc_array((np.ones(len(alike)), alike, scores.indptr))
+        return _inner(by_level, by_level)
 
     def is_unlike(self, ratings: Ratings) -> Mask:
         """Whether those who rated both rate either item unlike the rest of its raters."""
@@ -158,6 +168,13 @@ class Overlap:
         spread = variances(ratings)[:, None] * (1 / counts - 1 / ratings.sizes[:, None])
         is_off = (spread > 0) & ((self.sums / counts) ** 2 > _UNLIKE**2 * spread)
         return is_off | is_off.T
+
+
+def _inner(first: csc_array, second: csc_array) -> Floats:
+    """Summed over the rows, the products of each column of one with each of the other."""
+    if _DENSE * first.nnz > math.prod(first.shape):
+        return np.asarray(first.toarray().T @ second.toarray())
+    return np.asarray((first.T @ second).toarray())
 
 
 def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float) -> TTests:

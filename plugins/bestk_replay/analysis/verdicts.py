@@ -24,6 +24,8 @@ from .t_tests import BARELY
 
 #: An order is a claim about each pair of the selected items.
 _MOST_ORDERED = 5_000
+#: With more ratings than this, t-tests are not run merely to say what they would settle.
+_MOST_TESTED_UNASKED = 2_000_000
 
 
 @attrs.frozen
@@ -95,7 +97,7 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     said = [*remarks.on_rows(result, panel, is_tested=is_tested)]
     if result.status == "exhausted":
         said += remarks.on_going_on(result, analysis.more, analysis.more_rows, by, claims)
-        if not is_tested:
+        if not is_tested and result.samples <= _MOST_TESTED_UNASKED:
             sharper = ask_once(by.tested(versus).bounds, by.scores, settings, versus)
             said += remarks.on_t_tests(result, found, sharper)
     warnings = [*result.warnings, *remarks.on_gaps(ratings, panel, by, claims)]

@@ -1,4 +1,4 @@
-"""The files that known tools tool: how to tell them, and which of their columns are not data."""
+"""The files that known tools export: how to tell them, and which of their columns are not data."""
 
 from __future__ import annotations
 

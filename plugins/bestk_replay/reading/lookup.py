@@ -51,3 +51,20 @@ class Coder:
         names: dict[str, int] = {}
         merged = [names.setdefault(tidy(text), len(names)) for text in texts]
         return np.array(merged, dtype=np.int64)[codes], list(names)
+
+
+class Texts:
+    """A column's cells, set aside cheaply. Numbering many distinct ones is slow."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+
+    def add(self, texts: Sequence[str]) -> None:
+        part = "\0".join(texts)
+        self._parts.append(part if part.count("\0") < len(texts) else "\0".join(map(tidy, texts)))
+
+    def coded(self) -> tuple[Ints, list[str]]:
+        coder = Coder()
+        for part in self._parts:
+            coder.add(part.split("\0"))
+        return coder.finish()

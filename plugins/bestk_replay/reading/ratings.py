@@ -15,6 +15,7 @@ from bestk_framework import Bounded, InputError
 from bestk_framework.plugin import Floats, Ints, Noise
 
 from ..wording import counted, listed, quoted
+from .authors import Authors
 from .responses import Responses
 
 VERY_FEW = 10
@@ -35,8 +36,8 @@ class Ratings:
     edges: Ints
     #: What was read and what was skipped, in sentences.
     notes: Sequence[str] = ()
-    #: The same ratings one by one, if the file says who gave them or on which case; or the votes.
-    responses: Responses | None = None
+    #: The same ratings one by one, unless the file has only their counts.
+    authors: Authors | None = None
 
     @classmethod
     def of(
@@ -46,7 +47,7 @@ class Ratings:
         places: Ints,
         tally: tuple[Ints, Floats, Ints],
         notes: Sequence[str],
-        responses: Responses | None,
+        authors: Authors | None,
     ) -> Ratings:
         """From a sorted tally of items, levels and counts, and the `places` of `keep_items`."""
         owners, levels, counts = tally
@@ -59,13 +60,28 @@ class Ratings:
             counts=counts[is_kept[owners]],
             edges=np.concatenate([[0], widths.cumsum()]),
             notes=notes,
-            responses=responses,
+            authors=authors,
         )
 
     @property
     def are_votes(self) -> bool:
         """Then an item's ratings are its verdicts: 1 for a win, ½ for a tie and 0 for a loss."""
-        return self.responses is not None and self.responses.rivals is not None
+        return self.authors is not None and self.authors.bare.rivals is not None
+
+    @property
+    def responses(self) -> Responses | None:
+        """Each rating or vote with its rater and its case, as far as the file says."""
+        return self.authors.found[0] if self.authors else None
+
+    @property
+    def notes_with_authors(self) -> list[str]:
+        return [*self.notes, *(self.authors.found[1] if self.authors else ())]
+
+    @property
+    def notes_without_authors(self) -> list[str]:
+        """For a use that ignores who rated."""
+        unused = self.authors.columns.columns if self.authors else []
+        return [*self.notes, *[f"Made no use of {listed(unused)}."] * bool(unused)]
 
     @cached_property
     def owners(self) -> Ints:

@@ -10,19 +10,20 @@ import attrs
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Floats, Ints
+from bestk_framework.plugin import Ints
 from bestk_kit.tables import Source, Table, fold, read_table, tidy
 
 from ..wording import counted, listed, quoted, typed
+from .authors import Authors
 from .cells import Cells, Counts
 from .columns import describe_columns, find_column
 from .exports import BESTK, recognise
-from .groups import group_by_columns, is_declined
+from .groups import is_declined
 from .layout import Layout, Shape, choose_layout
 from .names import shorten
 from .options import Reading
 from .ratings import Ratings, keep_items
-from .responses import Grouping, Responses
+from .responses import Responses
 from .scan import Scan, scan_table
 from .selection import Selection
 from .tally import tally_counts, tally_ratings
@@ -31,8 +32,6 @@ from .votes import read_votes, refuse_votes
 
 #: Beyond this, sums of squares are no longer safe in floating point.
 _LARGEST = 1e100
-#: Fewer ratings than this are often in order by chance.
-_SORTED_BY_CHANCE = 8
 
 
 def read_ratings(source: Source, reading: Reading) -> Ratings:
@@ -77,8 +76,7 @@ def _without_last(scan: Scan, rows: int) -> Scan:
     keys = scan.keys[:-rows]
     # Names are numbered as they first appear, so those of the last rows come last.
     names = scan.names[: keys.max(initial=-1) + 1]
-    coded = {column: (codes[:-rows], texts) for column, (codes, texts) in scan.coded.items()}
-    return attrs.evolve(scan, values=scan.values[:-rows], keys=keys, names=names, coded=coded)
+    return attrs.evolve(scan, values=scan.values[:-rows], keys=keys, names=names)
 
 
 def _column_names(table: Table, layout: Layout, scan: Scan) -> tuple[list[str], str]:
@@ -146,40 +144,14 @@ def _gather(
 
     sizes = np.bincount(owners, weights=counts, minlength=len(names))
     places, notes = keep_items(table.name, names, sizes, reading.min_ratings, "ratings")
-    responses, remarks = _responses(reading, layout, scan, places)
-    tally = owners, levels, counts
-    return Ratings.of(table.name, names, places, tally, [*notes, *remarks], responses)
+    authors = None if reading.counts else _authors(reading, layout, scan, places)
+    return Ratings.of(table.name, names, places, (owners, levels, counts), notes, authors)
 
 
-def _responses(
-    reading: Reading, layout: Layout, scan: Scan, places: Ints
-) -> tuple[Responses | None, list[str]]:
-    """Who gave each rating and on which case, as far as the file says, and notes on that."""
-    if layout.shape is Shape.COUNTS:
-        return None, []
-    is_wide = layout.shape is Shape.WIDE
-    items = places[None, :] if is_wide else places[scan.keys][:, None]
-    responses, notes = group_by_columns(
-        Responses(scan.values, items), reading, layout.groups, scan.coded
-    )
-    if responses.raters or responses.cases:
-        return responses, notes
-    if layout.shape is Shape.LONG or is_declined(reading.rater):
-        return None, notes
-    if _is_sorted(scan.values if is_wide else scan.values.T):
-        return None, ["Each item's ratings are sorted, so they were not paired by their places."]
-    size = scan.values.shape[0 if is_wide else 1]
-    codes = np.arange(size)[:, None] if is_wide else np.arange(size)[None, :]
-    return attrs.evolve(responses, raters=Grouping(codes, range(1, size + 1))), notes
-
-
-def _is_sorted(values: Floats) -> bool:
-    """Whether each column was sorted by itself, so that a row is nobody's."""
-    if len(values) < _SORTED_BY_CHANCE:
-        return False
-    steps = np.diff(values[:: max(len(values) // 1000, 1)], axis=0)
-    rises, falls = (steps > 0).any(axis=0), (steps < 0).any(axis=0)
-    return bool((rises | falls).sum() > 1 and not (rises & falls).any())
+def _authors(reading: Reading, layout: Layout, scan: Scan, places: Ints) -> Authors:
+    items = places[None, :] if layout.shape is Shape.WIDE else places[scan.keys][:, None]
+    axis = None if is_declined(reading.rater) else {Shape.WIDE: 0, Shape.ROWS: 1}.get(layout.shape)
+    return Authors(Responses(scan.values, items), layout.groups, scan.texts, axis)
 
 
 def _headline(ratings: Ratings, layout: Layout) -> str:

@@ -14,7 +14,7 @@ from bestk_framework.plugin import Floats, Ints
 from .cells import BadCell, Cells
 from .columns import Column
 from .layout import Layout, Shape
-from .lookup import Coder
+from .lookup import Coder, Texts
 from .selection import Selection, split_rows
 
 
@@ -25,8 +25,8 @@ class Scan:
     #: Each row's index in `names`. Both are empty if the columns are the items.
     keys: Ints
     names: list[str]
-    #: The same two, for the columns that name raters and cases.
-    coded: dict[Column, tuple[Ints, list[str]]]
+    #: The columns that name raters and cases.
+    texts: dict[Column, Texts]
     #: The text of the last few hundred rows.
     tail: list[list[str]]
 
@@ -48,7 +48,7 @@ def _pass(selection: Selection, layout: Layout, reader: Cells) -> Scan:
     width = len(selection.table.header) + is_numbered
     key = layout.key.index if layout.key else width - 1
     sources = [column.index for column in layout.sources]
-    items, coders = Coder(), {column: Coder() for column in layout.groups.columns}
+    items, aside = Coder(), {column: Texts() for column in layout.groups.columns}
     values = []
     tail: deque[list[str]] = deque(maxlen=2)
     for cells in selection.chunks(numbered=is_numbered):
@@ -56,12 +56,12 @@ def _pass(selection: Selection, layout: Layout, reader: Cells) -> Scan:
         values.append(reader.read_all(texts).reshape(len(sources), -1))
         if layout.shape is not Shape.WIDE:
             items.add(cells[key::width])
-        for column, coder in coders.items():
-            coder.add(cells[column.index :: width])
+        for column, own in aside.items():
+            own.add(cells[column.index :: width])
         tail.append(cells)
     return Scan(
         np.concatenate(values, axis=1).T,
         *items.finish(),
-        {column: coder.finish() for column, coder in coders.items()},
+        aside,
         [list(row) for cells in tail for row in split_rows(cells, width)],
     )

@@ -15,12 +15,13 @@ from bestk_framework.plugin import Floats, Ints
 from bestk_kit.tables import Table, fold, is_missing, is_number
 
 from ..wording import counted, listed, quoted
+from .authors import Authors
 from .ballots import Ballot, Form, choose_ballot, guess_ballot
 from .cells import BadCell, Cells, Counts, label_hint, missing_hint
 from .columns import Column
-from .groups import find_groups, group_by_columns
+from .groups import find_groups
 from .layout import note_skipped
-from .lookup import Coder
+from .lookup import Coder, Texts
 from .options import Reading
 from .ratings import Ratings, keep_items
 from .responses import Responses
@@ -64,28 +65,27 @@ def read_votes(
     is_named = reading.columns or reading.value is not None
     matrix = None if is_named else _matrix(table)
     if matrix and (_is_hollow(matrix[1]) or not guess_ballot(columns)):
-        names, responses = matrix[0], _read_matrix(selection, reading, columns, *matrix)
+        names, authors = matrix[0], Authors(_read_matrix(selection, reading, columns, *matrix))
         shape = "a matrix of wins, each row's over each column's"
     else:
         ballot = choose_ballot(table, reading, columns)
-        names, responses, notes = _read_log(selection, reading, columns, ballot, cells)
+        names, authors, notes = _read_log(selection, reading, columns, ballot, cells)
         shape = f"{ballot.first} against {ballot.second}"
         shape += f", by {listed(ballot.outcome)}" if ballot.outcome else ", who lost"
 
-    sizes = _tally(responses, len(names)).sum(axis=1)
-    if not sizes.any():
-        raise InputError(f"{table.name} has no votes. Check the columns.")
-    places, left_out = keep_items(table.name, names, sizes, reading.min_ratings, "votes")
-    assert responses.rivals is not None
-    # An item that met only those left out goes too.
-    among = attrs.evolve(responses, items=places[responses.items], rivals=places[responses.rivals])
-    tally = _tally(among, len(names))[places] * (places >= 0)[:, None]
+    votes, tally = authors.bare, _tally(authors.bare, len(names))
     if not tally.any():
-        raise InputError(
-            f"No two items with so many votes met in {table.name}. Lower --min-ratings."
-        )
-    places, _ = keep_items(table.name, names, tally.sum(axis=1), 1, "votes")
-    kept = attrs.evolve(responses, items=places[responses.items], rivals=places[responses.rivals])
+        raise InputError(f"{table.name} has no votes. Check the columns.")
+    places, left_out = keep_items(
+        table.name, names, tally.sum(axis=1), reading.min_ratings, "votes"
+    )
+    if left_out:  # An item that met only those left out goes too.
+        tally = _tally(_among(votes, places), len(names))[places] * (places >= 0)[:, None]
+        if not tally.any():
+            raise InputError(f"No two such items met in {table.name}. Lower --min-ratings.")
+        places, _ = keep_items(table.name, names, tally.sum(axis=1), 1, "votes")
+    if (places < 0).any():
+        authors = attrs.evolve(authors, bare=_among(votes, places))
     owners, levels = np.nonzero(tally)
     ties = int(tally[:, 1].sum()) // 2
     headline = (
@@ -94,7 +94,12 @@ def read_votes(
     )
     notes = [headline, *table.notes, *notes, *selection.notes(), *left_out]
     counts = owners, _LEVELS[levels], tally[owners, levels]
-    return Ratings.of(table.name, names, places, counts, notes, kept)
+    return Ratings.of(table.name, names, places, counts, notes, authors)
+
+
+def _among(votes: Responses, places: Ints) -> Responses:
+    assert votes.rivals is not None
+    return attrs.evolve(votes, items=places[votes.items], rivals=places[votes.rivals])
 
 
 def _tally(votes: Responses, n: int) -> Ints:
@@ -160,13 +165,16 @@ def _read_matrix(
 
 def _read_log(
     selection: Selection, reading: Reading, columns: list[Column], ballot: Ballot, cells: Cells
-) -> tuple[list[str], Responses, list[str]]:
+) -> tuple[list[str], Authors, list[str]]:
     table, used = selection.table, [ballot.first, ballot.second, *ballot.outcome]
     groups = find_groups(table, reading, columns, used)
-    coders = {column: Coder() for column in (*used, *groups.columns)}
+    coders = {column: Coder() for column in used}
+    aside = {column: Texts() for column in groups.columns}
     for chunk in selection.chunks():
-        for column, coder in coders.items():
-            coder.add(chunk[column.index :: len(table.header)])
+        for column in used:
+            coders[column].add(chunk[column.index :: len(table.header)])
+        for column, texts in aside.items():
+            texts.add(chunk[column.index :: len(table.header)])
     coded = {column: coder.finish() for column, coder in coders.items()}
     numbers: dict[str, int] = {}
     firsts, seconds = (
@@ -195,13 +203,13 @@ def _read_log(
 
     verdicts = np.where(is_vote[:, None], verdicts.reshape(len(firsts), -1), math.nan)
     responses = Responses(verdicts, firsts[:, None], rivals=seconds[:, None], weights=weights)
-    responses, notes = group_by_columns(responses, reading, groups, coded)
+    notes = note_skipped(columns, {*used, *aside})
     is_blank = (firsts == numbers.get("")) & (firsts == seconds)
     if skipped := int((np.isnan(verdicts).all(axis=1) & ~is_blank).sum()):
         notes.append(f"Skipped {counted(skipped, 'row')} with no verdict between two items.")
     if ballot.form is Form.VERDICT:
         notes += _one_sided(responses, list(numbers))
-    return list(numbers), responses, [*note_skipped(columns, coders), *notes]
+    return list(numbers), Authors(responses, groups, aside), notes
 
 
 def _one_sided(votes: Responses, names: list[str]) -> Iterator[str]:

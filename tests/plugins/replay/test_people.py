@@ -48,6 +48,10 @@ def test_an_id_pairs_the_items_only_if_they_share_it(saved):
     assert analyze(saved("id,item,score\n7,a,1\n7,a,2\n9,b,3\n9,b,3\n"), k=1).rows is None
 
 
+def test_someone_who_sent_the_form_twice_counts_once(saved):
+    assert analyze(saved("id,a,b\n7,1,2\n 7,1,3\n9,2,5\n,3,1\n,4,1\n"), k=1).people == 4
+
+
 def test_a_single_judge_is_compared_on_its_cases(saved):
     rows = "".join(f"j,{n},a,9\nj,{n},b,1\n" for n in range(30))
     result = analyze(saved("judge,question,model,score\n" + rows), k=1, scale="0:10")

@@ -175,12 +175,12 @@ def test_many_distinct_measurements_are_read_as_exactly_as_a_few(values, read, d
 
 
 def test_the_notes_say_what_was_read_and_skipped(read):
-    notes = " ".join(read("Survey\nid,tea,milk,beer\n1,4,NA,\n2,2,5,\n").notes)
+    notes = " ".join(read("Survey\nage,tea,milk,beer\n1,4,NA,\n2,2,5,\n").notes)
     for fact in (
         "one column an item",
         "2 items, 3 ratings (1 to 2 an item), from 2 to 5",
         "The header is row 2",
-        'Skipped 1 column: "id"',
+        'Skipped 1 column: "age"',
         "3 cells with no rating",
         'with no ratings: "beer"',
     ):
