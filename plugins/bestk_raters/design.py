@@ -12,8 +12,8 @@ from .stimuli import Stimulus
 
 Outcome = Literal["completed", "failed", "no_consent", "full"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-Screen = Literal["single", "side-by-side", "choice"]
-SCREENS: tuple[Screen, ...] = get_args(Screen)
+ScreenKind = Literal["single", "side-by-side", "choice"]
+SCREENS: tuple[ScreenKind, ...] = get_args(ScreenKind)
 
 
 @attrs.frozen(kw_only=True)
@@ -78,7 +78,11 @@ class Design:
     question: str
     instructions: str
     consent: str
-    screen: Screen
+    #: A tag such as de-AT, and "ltr" or "rtl".
+    language: str
+    direction: str
+    words: Mapping[str, str]
+    screen: ScreenKind
     #: The most stimuli in a task, besides a reference.
     per_screen: int
     #: For a choice, the verdicts for the first stimulus: 0 and 1, and 0.5 for no preference.
@@ -105,3 +109,5 @@ class Design:
     id_parameter: str
     recorded_parameters: Sequence[str]
     endings: Mapping[Outcome, Ending]
+    #: What the user should hear at the start.
+    notes: Sequence[str] = ()

@@ -1,9 +1,8 @@
-"""The raters' page, the HTTP API behind it, and the media."""
+"""The raters' page, and the HTTP API behind it."""
 
 from __future__ import annotations
 
 import random
-import secrets
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -11,20 +10,16 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from .answer_body import read_answer, write_answer
 from .commits import Committer
+from .design import Outcome
 from .dispatch import Dispatcher, Farewell
+from .media import Unrecorded, describe, serve_media
 from .roster import Rater, Task
-from .stimuli import Stimulus
-from .web import json_object, page, require_key
+from .web import STATIC, json_object, page, require_key
 
 MAX_ID = 200
-
-_MEDIA_HEADERS = {
-    "Cache-Control": "private, max-age=3600",
-    # An SVG file can hold scripts.
-    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; "
-    "img-src 'self' data:; media-src 'self'",
-}
+MAX_COMMENT = 2000
 
 
 class RaterRoutes:
@@ -32,9 +27,13 @@ class RaterRoutes:
         self._dispatcher = dispatcher
         self._design, self._roster = dispatcher.design, dispatcher.roster
         self._commit = committer.commit
-        # Previews leave no trace in the journal, so their media have addresses of their own.
-        self._preview_ids: dict[Stimulus, str] = {}
-        self._previewed: dict[str, Stimulus] = {}
+        self._unrecorded = Unrecorded(self._roster.state["dashboard_key"])
+        #: Tells this study from an earlier one that had the same link.
+        self._study_id = self._unrecorded.name("study")
+        self._practice = [
+            describe(each.stimuli, each.reference, self._unrecorded.address) | {"note": each.note}
+            for each in self._design.practice
+        ]
 
     def routes(self) -> list[Route]:
         return [
@@ -42,29 +41,47 @@ class RaterRoutes:
             Route("/api/tasks/{task}", self._answer, methods=["PUT"]),
             Route("/api/tasks/{task}", self._skip, methods=["DELETE"]),
             Route("/api/sessions", self._open_session, methods=["POST"]),
+            Route("/api/declines", self._decline, methods=["POST"]),
+            Route("/api/comment", self._comment, methods=["PUT"]),
             Route("/api/study", self._describe),
             Route("/api/preview", self._preview),
             Route("/media/{task}", self._media),
+            Route("/media/{task}/{number}", self._media),
+            Route("/offline.js", self._service_worker),
             Route("/", self._page),
         ]
 
     async def _page(self, request: Request) -> Response:
-        return page("rate.html", study=self._study(request))
+        try:
+            return page("rate.html", study=self._study(request))
+        except HTTPException as refusal:
+            words = self._design.words
+            said = {"heading": words["bad_link_title"], "message": words["bad_link"]}
+            return page("refusal.html", refusal.status_code, language=self._design.language, **said)
+
+    async def _service_worker(self, request: Request) -> Response:
+        """It has a say only over the folder that it comes from."""
+        return FileResponse(STATIC / "offline.js")
 
     async def _describe(self, request: Request) -> Response:
         return JSONResponse(self._study(request))
 
     def _study(self, request: Request) -> dict[str, Any]:
-        require_key(request.query_params.get("key"), self._roster.state["rater_key"])
+        self._require_key(request.query_params.get("key"))
         design, scale = self._design, self._design.scale
         points = sorted(scale.labels) if scale.slider else scale.points()
-        declined = self._dispatcher.ending("no_consent")
-        rater = request.query_params.get(design.id_parameter, "")
+        id = request.query_params.get(design.id_parameter, "").strip()
+        known = self._known(id) is not None
         return {
+            "id": self._study_id,
             "title": design.title,
             "question": design.question,
             "instructions": design.instructions,
             "consent": design.consent,
+            "language": design.language,
+            "direction": design.direction,
+            "words": design.words,
+            "screen": design.screen,
             "scale": {
                 "low": scale.low,
                 "high": scale.high,
@@ -72,76 +89,125 @@ class RaterRoutes:
                 "slider": scale.slider,
                 "points": [{"value": x, "label": scale.labels.get(x, "")} for x in points],
             },
+            "no_preference": design.screen == "choice" and 0.5 in points,
             "play_to_end": design.play_to_end,
+            "practice": self._practice,
+            "comment": design.comment,
+            "comment_length": MAX_COMMENT,
             "lease": self._dispatcher.lease,
             "id_parameter": design.id_parameter,
             "record": design.recorded_parameters,
-            "no_consent": {"code": declined.code, "url": declined.address(rater)},
+            "known": known,
+            "no_consent": self._ending("no_consent", id),
+            "full": self._ending("full", id) if not known and self._dispatcher.is_full() else None,
         }
 
     async def _open_session(self, request: Request) -> Response:
-        body = await json_object(request)
-        require_key(body.get("key"), self._roster.state["rater_key"])
+        body, dispatcher = await json_object(request), self._dispatcher
+        self._require_key(body.get("key"))
+        if body.get("study", self._study_id) != self._study_id:
+            raise HTTPException(409, "Another study runs here now. Ask for consent again.")
         id = None if body.get("rater") is None else _short_text("rater", body["rater"])
         given = body.get("parameters", {})
         if not isinstance(given, dict):
             raise HTTPException(422, '"parameters" must be an object.')
         names = [name for name in self._design.recorded_parameters if name in given]
         parameters = {name: _short_text(name, given[name]) for name in names}
-        rater = await self._commit(lambda: self._dispatcher.admit(id, parameters))
-        return JSONResponse({"token": rater.token, "rater": rater.id})
+        rater = await self._commit(lambda: dispatcher.admit(id, parameters))
+        fresh = not (rater.outcome or dispatcher.is_over or dispatcher.progress(rater)[0])
+        return JSONResponse({"token": rater.token, "rater": rater.id, "fresh": fresh})
+
+    async def _decline(self, request: Request) -> Response:
+        body = await json_object(request)
+        self._require_key(body.get("key"))
+        id = _short_text("rater", body.get("rater"))
+        if rater := self._known(id):
+            await self._commit(lambda: self._dispatcher.decline(rater))
+        # An ID has one outcome, so whoever had another gets no second code.
+        is_declined = rater is None or rater.outcome == "no_consent"
+        ending = self._ending("no_consent", id) if is_declined else {"code": None, "url": None}
+        return JSONResponse({"known": rater is not None, **ending})
 
     async def _next_task(self, request: Request) -> Response:
         rater, dispatcher = self._rater(request), self._dispatcher
         found = await self._commit(lambda: dispatcher.next_task(rater))
         if isinstance(found, Farewell):
-            ending = dispatcher.ending(found.outcome)
-            fields = {
-                "code": ending.code,
-                "url": ending.address(rater.id),
-                "outcome": found.outcome,
-                "study_over": found.study_over,
-            }
-            return JSONResponse(fields, 410)
+            return JSONResponse(self._farewell(rater, found), 410)
         if not isinstance(found, Task):
             return Response(status_code=204, headers={"Retry-After": "1", "Bestk-Wait": found})
         shown = dispatcher.shown(found)
         assert shown is not None
-        stimulus = shown.stimuli[0]
+        fields = describe(
+            shown.stimuli,
+            shown.reference,
+            lambda number, _: f"/media/{found.id}" + f"/{number}" * bool(number),
+        )
         done, most = dispatcher.progress(rater)
         wait = max(0.0, found.issued + self._design.min_seconds - dispatcher.clock())
-        return JSONResponse(_shown(found.id, stimulus) | {"done": done, "most": most, "wait": wait})
+        return JSONResponse({"task": found.id, **fields, "done": done, "most": most, "wait": wait})
+
+    def _farewell(self, rater: Rater, farewell: Farewell) -> dict[str, Any]:
+        has_worked = farewell.outcome == "completed" and self._dispatcher.progress(rater)[0]
+        return self._ending(farewell.outcome, rater.id) | {
+            "outcome": farewell.outcome,
+            "study_over": farewell.study_over,
+            "comment": bool(self._design.comment and has_worked and not rater.comment),
+        }
 
     async def _answer(self, request: Request) -> Response:
-        task, scale = self._task(request), self._design.scale
-        value: Any = (await json_object(request)).get("value")
-        if not scale.holds(value):
-            rule = f"a number from {scale.low:g} to {scale.high:g}"
-            raise HTTPException(422, f'"value" must be {rule}.')
-        await self._commit(lambda: self._dispatcher.answer(task, [float(value)]))
-        return JSONResponse({"value": task.values[0] if task.values else None})
+        task = self._task(request)
+        shown = self._dispatcher.shown(task)
+        count = len(shown.stimuli) if shown else 1  # Only a check can leave the study file.
+        values = read_answer(await json_object(request), self._design, count)
+        await self._commit(lambda: self._dispatcher.answer(task, values))
+        return JSONResponse(write_answer(task.values, self._design))
 
     async def _skip(self, request: Request) -> Response:
-        task = self._task(request)
-        await self._commit(lambda: self._dispatcher.skip(task))
-        return JSONResponse({"value": task.values[0] if task.values else None})
+        task, fault = self._task(request), request.query_params.get("reason") == "media"
+        await self._commit(lambda: self._dispatcher.skip(task, fault))
+        return JSONResponse(write_answer(task.values, self._design))
+
+    async def _comment(self, request: Request) -> Response:
+        rater, text = self._rater(request), (await json_object(request)).get("text")
+        if not self._design.comment:
+            raise HTTPException(404, "This study asks for no comment.")
+        if not isinstance(text, str) or len(text) > MAX_COMMENT:
+            raise HTTPException(422, f'"text" must be text, {MAX_COMMENT} characters at most.')
+        # A browser that cuts a long text may leave half an emoji.
+        comment = text.strip().encode(errors="replace").decode()
+        await self._commit(lambda: self._dispatcher.comment(rater, comment))
+        return JSONResponse({"text": comment})
 
     async def _preview(self, request: Request) -> Response:
-        require_key(request.query_params.get("key"), self._roster.state["rater_key"])
-        stimulus = random.choice(random.choice(list(self._dispatcher.items.stimuli.values())))
-        id = self._preview_ids.setdefault(stimulus, secrets.token_urlsafe(16))
-        self._previewed[id] = stimulus
-        return JSONResponse(_shown(id, stimulus) | {"wait": self._design.min_seconds})
+        self._require_key(request.query_params.get("key"))
+        contents = list(self._dispatcher.items.contents.values())
+        comparable = [each for each in contents if len(each.stimuli) > 1]
+        content = random.choice(comparable or contents)
+        listed = list(content.stimuli.values())
+        drawn = random.sample(listed, min(len(listed), self._design.per_screen))
+        stimuli = [random.choice(each) for each in drawn]
+        fields = describe(stimuli, content.reference, self._unrecorded.address)
+        id = self._unrecorded.name(*(each.key for each in stimuli))
+        return JSONResponse({"task": id, **fields, "wait": self._design.min_seconds})
 
     async def _media(self, request: Request) -> Response:
-        """No path ever comes from a request: a task's ID stands for its file."""
-        id = request.path_params["task"]
+        id, number = request.path_params["task"], request.path_params.get("number", "0")
         task = self._roster.tasks.get(id)
         shown = task and self._dispatcher.shown(task)
-        stimulus = shown.stimuli[0] if shown else self._previewed.get(id)
-        if stimulus is None or stimulus.path is None or not stimulus.path.is_file():
-            raise HTTPException(404, "There is no such file.")
-        return FileResponse(stimulus.path, media_type=stimulus.media_type, headers=_MEDIA_HEADERS)
+        listed = [*shown.stimuli, shown.reference] if shown else [self._unrecorded.stimuli.get(id)]
+        return serve_media({str(n): each for n, each in enumerate(listed)}.get(number))
+
+    def _ending(self, outcome: Outcome, rater: str) -> dict[str, Any]:
+        ending = self._dispatcher.ending(outcome)
+        return {"code": ending.code, "url": ending.address(rater)}
+
+    def _known(self, id: str) -> Rater | None:
+        """Someone who was only turned away has no session."""
+        rater = self._roster.raters.get(id)
+        return rater if rater and rater.outcome != "full" else None
+
+    def _require_key(self, given: object) -> None:
+        require_key(given, self._roster.state["rater_key"])
 
     def _rater(self, request: Request) -> Rater:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -156,16 +222,6 @@ class RaterRoutes:
         if task is None or task.rater is not rater:
             raise HTTPException(404, "You have no such task.")
         return task
-
-
-def _shown(id: str, stimulus: Stimulus) -> dict[str, Any]:
-    """All that a rater learns of a stimulus."""
-    fields = {"task": id, "kind": stimulus.media_type.partition("/")[0] or "text"}
-    if stimulus.text:
-        fields["text"] = stimulus.text
-    if stimulus.path:
-        fields["media"] = f"/media/{id}"
-    return fields
 
 
 def _short_text(name: str, value: object) -> str:

@@ -6,13 +6,15 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import attrs
 
 from bestk_framework import InputError
 from bestk_kit.tables import read_table, tidy
+
+from .tracks import Tracks, read_tracks
 
 MEDIA_TYPES = {
     ".avif": "image/avif",
@@ -54,6 +56,7 @@ class Stimulus:
     path: Path | None = None
     #: Changes when the file does.
     digest: str = ""
+    tracks: Tracks = attrs.Factory(Tracks)
 
     @classmethod
     def of(cls, text: str, media: str, folder: Path, place: str) -> Stimulus:
@@ -78,6 +81,8 @@ class Stimulus:
         try:
             with path.open("rb") as file:
                 start, size = file.read(_SAMPLED_BYTES), file.seek(0, 2)
+            is_video = MEDIA_TYPES[path.suffix.lower()].startswith("video")
+            tracks = read_tracks(path) if is_video else Tracks()
         except OSError as error:
             raise InputError(
                 f'{place}: the media file "{media}" cannot be read: {error.strerror}. '
@@ -86,7 +91,7 @@ class Stimulus:
         if not size:
             raise InputError(f'{place}: the media file "{media}" is empty. Export it again.')
         digest = f"{size}:{hashlib.sha256(start).hexdigest()}"
-        return cls(_hash(text, Path(media).as_posix()), text, media, path, digest)
+        return cls(_hash(text, Path(media).as_posix()), text, media, path, digest, tracks)
 
     @classmethod
     def in_cell(cls, cell: str, folder: Path, place: str) -> Stimulus | None:
@@ -104,6 +109,24 @@ class Stimulus:
     @property
     def media_type(self) -> str:
         return MEDIA_TYPES[self.path.suffix.lower()] if self.path else ""
+
+    @property
+    def kind(self) -> str:
+        """text, image, audio or video."""
+        return "audio" if self.tracks.sound_only else self.media_type.partition("/")[0] or "text"
+
+
+def codec_notes(stimuli: Iterable[Stimulus | None]) -> list[str]:
+    rare = {
+        each.media: each.tracks.rare_codec for each in stimuli if each and each.tracks.rare_codec
+    }
+    if not rare:
+        return []
+    file, codec = next(iter(rare.items()))
+    return [
+        f'Warning: many browsers show no picture for {codec} video, as in "{file}" (files like it: '
+        f"{len(rare):,}). Their raters can only skip. Convert to H.264 in .mp4, or VP9 in .webm."
+    ]
 
 
 @attrs.define
@@ -204,6 +227,14 @@ def read_items(path: Path, references: bool = False) -> Items:
     if repeats:
         notes.append(f"Rows that repeat an earlier one, and were skipped: {repeats:,}.")
     by_item = {item: list(listed.values()) for item, listed in stimuli.items()}
+    if partial := [name for name, each in contents.items() if len(each.stimuli) < len(stimuli)]:
+        lacking = next(item for item in stimuli if item not in contents[partial[0]].stimuli)
+        notes.append(
+            f'Contents that some items lack: {len(partial):,}. "{lacking}" has no row with '
+            f'"{partial[0][:60]}", for one. If it should, check the spelling.'
+        )
+    listed = [each for of_item in by_item.values() for each in of_item]
+    notes += codec_notes([*listed, *(content.reference for content in contents.values())])
     return Items(by_item, dict(contents), [summary, *notes])
 
 

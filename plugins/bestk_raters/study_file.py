@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import difflib
 import math
-import tomllib
-from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from bestk_framework import Bounded, InputError
-from bestk_kit.tables import read_text
+import attrs
 
-from .design import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, Screen
-from .stimuli import Stimulus
+from bestk_framework import Bounded
+
+from .design import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, ScreenKind
+from .sections import Section, is_number, is_texts, load_toml
+from .stimuli import Stimulus, codec_notes
+from .words import Language, blanks, is_language_tag, read_language
 
 #: A scale with more points than this is a slider.
 MOST_BUTTONS = 11
@@ -23,39 +23,34 @@ MOST_PER_SCREEN = 12
 #: The right answer to a check in a choice, as the verdict for its first stimulus.
 _VERDICTS = {"first": 1.0, "second": 0.0, "neither": 0.5}
 
-_QUESTION = "How do you rate this?"
-_INSTRUCTIONS = (
-    "You will get one thing at a time to rate. There are no right or wrong opinions: "
-    "judge each on its own, and skip any that you cannot judge."
-)
-_COMMENT = "Is there anything that you would like to tell us?"
-_CONSENT = (
-    "Your ratings, the time of each, and your participant ID will be stored by whoever runs "
-    "this study. Taking part is voluntary, and you can stop at any time by closing this page."
-)
-
 
 def read_design(path: Path | None, question: str | None, bounds: Bounded | None) -> Design:
     """The design in a study file, or the default one. `question` and `bounds` come before it."""
-    top = _Section(_load(path) if path else {}, str(path))
-    asked = top.text("question", _QUESTION)
-    screen: Screen = top.one_of("screen", SCREENS, "single")
+    top = Section(load_toml(path) if path else {}, str(path))
+    screen: ScreenKind = top.one_of("screen", SCREENS, "single")
+    tag = top.take("language", "en", 'a tag such as "de" or "pt-BR"', is_language_tag)
+    language = read_language(tag, screen)
+    texts = language.texts
+    asked = top.text("question", texts["question"])
     scale = _verdicts(top, bounds) if screen == "choice" else _scale(top, bounds)
     per_screen = _per_screen(top, screen)
     attention, panel, endings = map(top.section, ("attention", "panel", "endings"))
     folder = path.absolute().parent if path else Path()
     design = Design(
-        title=top.text("title", "Rating study"),
+        title=top.text("title", texts["title"]),
         question=(question or "").strip() or asked,
-        instructions=top.text("instructions", _INSTRUCTIONS),
-        consent=top.text("consent", _CONSENT),
+        instructions=top.text("instructions", texts["instructions"]),
+        consent=top.text("consent", texts["consent"]),
+        language=tag,
+        direction=top.one_of("direction", ("ltr", "rtl"), language.direction),
+        words=_words(top.section("words"), language),
         screen=screen,
         per_screen=per_screen,
         scale=scale,
         practice=[
             _practice(section, screen, per_screen, folder) for section in top.sections("practice")
         ],
-        comment=_comment(top),
+        comment=_comment(top, texts["comment"]),
         play_to_end=top.flag("play_to_end", False),
         block_size=top.count("block_size", 1),
         samples_per_item=top.count("samples_per_item", 1),
@@ -68,7 +63,7 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
         min_seconds=attention.seconds("min_seconds", 0),
         id_parameter=panel.text("id_parameter", "PROLIFIC_PID"),
         recorded_parameters=panel.take(
-            "record", ["STUDY_ID", "SESSION_ID"], 'a list of names, as in ["STUDY_ID"]', _is_texts
+            "record", ["STUDY_ID", "SESSION_ID"], 'a list of names, as in ["STUDY_ID"]', is_texts
         ),
         endings={outcome: _ending(endings.section(outcome)) for outcome in OUTCOMES},
     )
@@ -79,20 +74,31 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
         raise top.fault("checks", "has one stimulus twice, and no rater gets it twice. Remove one")
     if design.id_parameter in ("key", "preview"):
         raise panel.fault("id_parameter", "is a name that the link uses already. Choose another")
-    return design
+    return attrs.evolve(design, notes=_notes(design, language))
 
 
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path} is not valid TOML: {error}. Text goes in straight "quotes", or in three of '
-            "them if it has several lines; write paths with /."
-        ) from error
+def _words(section: Section, language: Language) -> dict[str, str]:
+    words = {name: section.text(name, default) for name, default in language.words.items()}
+    for name, default in language.words.items():
+        if unknown := blanks(words[name]) - blanks(default):
+            raise section.fault(name, f'cannot hold {min(unknown)}. Its default is "{default}"')
+    return words
 
 
-def _per_screen(top: _Section, screen: Screen) -> int:
+def _notes(design: Design, language: Language) -> list[str]:
+    shown = [each for task in design.practice for each in (*task.stimuli, task.reference)]
+    shown += [each for c in design.checks for each in (c.stimulus, c.rival, c.reference)]
+    notes = codec_notes(shown)
+    left = [name for name, default in language.words.items() if design.words[name] == default]
+    if left and not language.is_shipped:
+        notes.append(
+            f'The page has no words of its own for "{design.language}", so {len(left)} stay '
+            f"English, such as {', '.join(left[:3])}. Give them under [words] in the study file."
+        )
+    return notes
+
+
+def _per_screen(top: Section, screen: ScreenKind) -> int:
     if screen != "side-by-side":
         top.forbid("per_screen", 'needs screen = "side-by-side"')
         return 2 if screen == "choice" else 1
@@ -102,13 +108,13 @@ def _per_screen(top: _Section, screen: Screen) -> int:
     return count
 
 
-def _comment(top: _Section) -> str:
+def _comment(top: Section, default: str) -> str:
     rule = "true, false or a question in quotes"
     comment = top.take("comment", False, rule, lambda x: isinstance(x, bool | str))
-    return _COMMENT if comment is True else (comment or "").strip()
+    return default if comment is True else (comment or "").strip()
 
 
-def _verdicts(top: _Section, bounds: Bounded | None) -> Scale:
+def _verdicts(top: Section, bounds: Bounded | None) -> Scale:
     for key in ("scale", "step", "slider", "labels"):
         top.forbid(key, 'has no use with screen = "choice". Remove it')
     if bounds and (bounds.low, bounds.high) != (0, 1):
@@ -117,7 +123,7 @@ def _verdicts(top: _Section, bounds: Bounded | None) -> Scale:
     return Scale(low=0.0, high=1.0, step=step, slider=False, labels={})
 
 
-def _scale(top: _Section, bounds: Bounded | None) -> Scale:
+def _scale(top: Section, bounds: Bounded | None) -> Scale:
     top.forbid("no_preference", 'needs screen = "choice"')
     ends = top.take("scale", None, "its two ends, as in [1, 5]", lambda x: _is_pair(x, strict=True))
     if bounds and ends and [bounds.low, bounds.high] != ends:
@@ -126,7 +132,7 @@ def _scale(top: _Section, bounds: Bounded | None) -> Scale:
     low, high = (bounds.low, bounds.high) if bounds else map(float, ends or (1, 5))
     span = high - low
     whole = low % 1 == high % 1 == 0
-    step = top.take("step", None, "a number above 0", lambda x: _is_number(x) and x > 0)
+    step = top.take("step", None, "a number above 0", lambda x: is_number(x) and x > 0)
     slider = top.take("slider", None, "true or false", lambda x: isinstance(x, bool))
     if step is None:
         step = 1 if whole and (span > MOST_BUTTONS - 1 or not slider) else span / 100
@@ -148,16 +154,16 @@ def _scale(top: _Section, bounds: Bounded | None) -> Scale:
     return scale
 
 
-def _labels(top: _Section, low: float, high: float) -> dict[float, str]:
+def _labels(top: Section, low: float, high: float) -> dict[float, str]:
     rule = 'a list of two or more from low to high, as in ["Bad", "Fair", "Good"]'
-    labels = top.take("labels", [], rule, lambda x: _is_texts(x) and len(x) > 1)
+    labels = top.take("labels", [], rule, lambda x: is_texts(x) and len(x) > 1)
     gaps = len(labels) - 1
     places = (min(round(low + (high - low) * i / gaps, 10), high) for i in range(len(labels)))
     return {place: label for place, label in zip(places, labels, strict=True) if label}
 
 
 def _shown(
-    section: _Section, screen: Screen, most: int, folder: Path
+    section: Section, screen: ScreenKind, most: int, folder: Path
 ) -> tuple[list[Stimulus], Stimulus | None]:
     """A task's stimuli and its reference. `text` and `media` are lists if there are several."""
     texts, files = section.texts("text"), section.texts("media")
@@ -176,12 +182,12 @@ def _shown(
     return [Stimulus.of(text, file, folder, section.place) for text, file in pairs], reference
 
 
-def _practice(section: _Section, screen: Screen, per_screen: int, folder: Path) -> Practice:
+def _practice(section: Section, screen: ScreenKind, per_screen: int, folder: Path) -> Practice:
     note = section.text("note", "")
     return Practice(*_shown(section, screen, per_screen, folder), note)
 
 
-def _check(section: _Section, screen: Screen, scale: Scale, folder: Path) -> Check:
+def _check(section: Section, screen: ScreenKind, scale: Scale, folder: Path) -> Check:
     if screen == "choice":
         right = section.one_of("answer", [k for k, v in _VERDICTS.items() if v in scale.points()])
         (first, second), reference = _shown(section, screen, 2, folder)
@@ -189,7 +195,7 @@ def _check(section: _Section, screen: Screen, scale: Scale, folder: Path) -> Che
             raise section.fault("answer", 'is missing. Give "first" or "second", as listed')
         return Check(first, _VERDICTS[right], _VERDICTS[right], second, reference)
     rule = "the right rating, or the lowest and highest right ones as in [4, 5]"
-    answer = section.take("answer", None, rule, lambda x: _is_number(x) or _is_pair(x))
+    answer = section.take("answer", None, rule, lambda x: is_number(x) or _is_pair(x))
     (stimulus,), reference = _shown(section, screen, 1, folder)
     if answer is None:
         raise section.fault("answer", f"is missing. Give {rule}")
@@ -200,96 +206,16 @@ def _check(section: _Section, screen: Screen, scale: Scale, folder: Path) -> Che
     return Check(stimulus, low, high, reference=reference)
 
 
-def _ending(section: _Section) -> Ending:
+def _ending(section: Section) -> Ending:
     code = section.text("code", "")
     url = section.take("url", "", "an address that starts with https:// or http://", _is_url)
     in_url = parse_qs(urlsplit(url).query).get("cc", [""])[0]  # Prolific's name for the code
     return Ending(code or in_url.replace("{code}", "") or None, url or None)
 
 
-class _Section:
-    """A TOML table, which remembers what was asked of it so that it can name what was not."""
-
-    def __init__(self, values: Mapping[str, Any], place: str) -> None:
-        self.place = place
-        self._values = values
-        self._known: list[str] = []
-        self._inner: list[_Section] = []
-
-    def fault(self, key: str, cause: str) -> InputError:
-        return InputError(f'{self.place}: "{key}" {cause}.')
-
-    def take(self, key: str, default: Any, rule: str, holds: Callable[[Any], bool]) -> Any:
-        self._known.append(key)
-        if key in self._values and not holds(self._values[key]):
-            raise self.fault(key, f"must be {rule}, not {self._values[key]!r}")
-        return self._values.get(key, default)
-
-    def text(self, key: str, default: str) -> str:
-        text: str = self.take(key, default, "text in quotes", lambda x: isinstance(x, str))
-        return text.strip() or default
-
-    def texts(self, key: str) -> list[str]:
-        rule = "text in quotes, or a list of such"
-        given = self.take(key, [], rule, lambda x: isinstance(x, str) or _is_texts(x))
-        texts = [each.strip() for each in ([given] if isinstance(given, str) else given)]
-        return texts if any(texts) else []
-
-    def one_of(self, key: str, options: Sequence[str], default: str | None = None) -> Any:
-        rule = " or ".join(f'"{option}"' for option in options)
-        return self.take(key, default, rule, lambda x: x in options)
-
-    def forbid(self, key: str, cause: str) -> None:
-        if key in self._values:
-            raise self.fault(key, cause)
-
-    def flag(self, key: str, default: bool) -> bool:
-        return bool(self.take(key, default, "true or false", lambda x: isinstance(x, bool)))
-
-    def count(self, key: str, default: int, least: int = 1) -> int:
-        rule = f"a whole number, {least} or more"
-        return int(self.take(key, default, rule, lambda x: type(x) is int and x >= least))
-
-    def seconds(self, key: str, default: float) -> float:
-        rule = "a number of seconds, 0 or more"
-        return float(self.take(key, default, rule, lambda x: _is_number(x) and x >= 0))
-
-    def section(self, key: str) -> _Section:
-        values = self.take(key, {}, f"a table, begun by [{key}]", lambda x: isinstance(x, dict))
-        self._inner.append(_Section(values, f"{self.place}, {key}"))
-        return self._inner[-1]
-
-    def sections(self, key: str) -> list[_Section]:
-        tables = self.take(
-            key,
-            [],
-            f"a list of tables, each begun by [[{key}]]",
-            lambda x: isinstance(x, list) and all(isinstance(each, dict) for each in x),
-        )
-        return [_Section(table, f"{self.place}, {key} {n}") for n, table in enumerate(tables, 1)]
-
-    def refuse_unknown(self) -> None:
-        for key in self._values:
-            if key not in self._known:
-                close = difflib.get_close_matches(key.lower(), self._known, 1)
-                known = f"Known here: {', '.join(self._known)}."
-                hint = f'Did you mean "{close[0]}"?' if close else known
-                raise InputError(f'{self.place}: there is no setting "{key}". {hint}')
-        for section in self._inner:
-            section.refuse_unknown()
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
-
-
 def _is_pair(value: Any, strict: bool = False) -> bool:
-    pair = isinstance(value, list) and len(value) == 2 and all(map(_is_number, value))
+    pair = isinstance(value, list) and len(value) == 2 and all(map(is_number, value))
     return pair and bool(value[0] < value[1] if strict else value[0] <= value[1])
-
-
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _is_url(value: object) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import secrets
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -23,6 +24,7 @@ from .commits import Unavailable
 MAX_BODY = 8192
 
 _HERE = Path(__file__).parent
+STATIC = _HERE / "static"
 _PAGES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "pages"),
     autoescape=True,
@@ -30,6 +32,7 @@ _PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_LISTS = MarkdownIt("zero").enable("list")
 _HEADERS = {
     b"content-security-policy": b"default-src 'self'; img-src 'self' data:; base-uri 'none'",
     b"referrer-policy": b"no-referrer",  # The address holds a key.
@@ -42,9 +45,8 @@ class Site:
     """The ASGI application."""
 
     def __init__(self, routes: Sequence[BaseRoute]) -> None:
-        self.last_request = time.monotonic()
         self._app = Starlette(
-            routes=[*routes, Mount("/static", StaticFiles(directory=_HERE / "static"))],
+            routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
             exception_handlers=dict.fromkeys(
                 [HTTPException, Unavailable, ClientDisconnect], _refusal
             ),
@@ -56,7 +58,6 @@ class Site:
                 message["headers"] = list((_HEADERS | dict(message["headers"])).items())
             await send(message)
 
-        self.last_request = time.monotonic()
         # Nothing keeps or shows the answers to other methods, and each header costs time.
         await self._app(scope, receive, send_safely if scope["method"] == "GET" else send)
 
@@ -64,6 +65,18 @@ class Site:
 def page(name: str, status: int = 200, **values: Any) -> Response:
     html = _PAGES.get_template(name).render(values)
     return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def _prose(text: str) -> Markup:
+    """Paragraphs and lists. All other markup stays text."""
+    tokens = _LISTS.parse("\n".join(line.strip() for line in text.splitlines()))
+    for token in tokens:
+        if token.level == 0 and token.nesting == 1:
+            token.attrSet("dir", "auto")
+    return Markup(_LISTS.renderer.render(tokens, _LISTS.options, {}))
+
+
+_PAGES.filters["prose"] = _prose
 
 
 def require_key(given: object, key: str) -> None:

@@ -1,62 +1,81 @@
-// The rater's way through a study: consent, tasks, and a code at the end.
+// The rater's way through a study: consent, practice, tasks, a comment, and a code at the end.
 
-import { Preview, Refusal, Session, sleep } from "./session.js";
+import { Refusal, keepCopy } from "./connection.js";
+import { $, sleep, study, word, write } from "./page.js";
+import { Preview, Session } from "./session.js";
 import { TaskView } from "./task.js";
-
-const $ = (id) => document.getElementById(id);
 
 const REDIRECT_SECONDS = 4;
 const CALL_SECONDS = 5;
-const MESSAGES = {
-  busy: ["One moment, please", "Other raters have all the tasks just now. The next one will appear here by itself."],
-  paused: ["The study is paused", "Please keep this page open. It will go on by itself."],
-  completed: ["Thank you!", "There is nothing left for you to rate, and all your answers are saved."],
-  study_over: ["Thank you!", "The study has ended, so you are done. All your answers are saved."],
-  failed: ["Your session has ended", "Too many attention checks were missed, so there are no more tasks for you."],
-  no_consent: ["You chose not to take part", "Nothing about you has been stored."],
-  full: ["This study is full", "It has all the participants that it needs. Thank you for your interest."],
-  preview: ["That is the end of the preview", "A rater would now get their completion code."],
-};
+// The second half of a double tap must not land on the next screen.
+const SETTLE_SECONDS = 0.5;
+// After this long without the server, the rater is told what else they can do.
+const LONG_OUTAGE_SECONDS = 30;
 
-const study = JSON.parse($("study").textContent);
 const query = new URLSearchParams(location.search);
 const isPreview = query.has("preview");
-const session = isPreview ? new Preview(query, onConnection) : new Session(study, query, onConnection);
-const view = new TaskView(study, (task, value) =>
-  attempt(async () => {
-    await (value === null ? session.skip(task.task) : session.answer(task.task, value));
-    await advance();
-  }),
+const session = new (isPreview ? Preview : Session)(query, onConnection);
+const view = new TaskView(
+  (task, body) => moveOn(task, () => session.answer(task.task, body)),
+  (task, isMediaMissing) => moveOn(task, () => session.skip(task.task, isMediaMissing)),
 );
-let redirect;
+let needsPractice = false;
+let redirect, settling;
 let lastActive = 0;
+let downSince = null;
 
-function onConnection(isUp) {
-  if (isUp && !$("offline").hidden) view.reloadMedia();
-  $("offline").hidden = isUp;
+function onConnection(state) {
+  downSince = state === "up" ? null : (downSince ?? Date.now());
+  const isLong = downSince !== null && Date.now() > downSince + LONG_OUTAGE_SECONDS * 1000;
+  const advice = isLong ? ` ${word("still_offline", { rater: session.rater })}` : "";
+  const trouble = session.recall("comment")
+    ? word("comment_unsent")
+    : word(state === "slow" ? "slow" : "offline") + advice;
+  write($("connection"), state === "up" ? "" : trouble);
+  $("connection").hidden = state === "up";
+  view.setOffline(state !== "up");
 }
 
 function show(name) {
-  for (const screen of document.querySelectorAll("[data-screen]")) screen.hidden = screen.id !== name;
+  for (const screen of document.querySelectorAll("[data-screen]"))
+    screen.hidden = screen.id !== name;
   window.scrollTo(0, 0);
   $(name).querySelector("h1").focus({ preventScroll: true });
 }
 
-function tell([title, text], { code, url } = {}) {
-  if (!$("message").hidden && $("message-title").textContent === title) return;
-  view.clear();
-  $("message-title").textContent = title;
-  $("message-text").textContent = text;
+function settle() {
+  clearTimeout(settling);
+  document.body.classList.add("settling");
+  settling = setTimeout(() => document.body.classList.remove("settling"), SETTLE_SECONDS * 1000);
+}
+
+// `name` is that of the message's words.
+function tell(name, { code, url, detail } = {}) {
+  if (!$("message").hidden && $("message").dataset.name === name) return;
+  view.lock();
+  $("message").dataset.name = name;
+  $("message-title").textContent = word(`${name}_title`);
+  $("message-text").textContent = [detail, word(name)].filter(Boolean).join(" ");
   $("code").textContent = code ?? "";
   $("code-box").hidden = !code;
-  $("reconsider").hidden = true;
+  $("reconsider").hidden = !session.recall("declined");
   // A colleague who came without an ID has no panel to go back to.
   $("return-box").hidden = !(url && session.fromPanel);
-  if (!$("return-box").hidden) {
-    $("return").href = url;
-    redirect = setTimeout(() => location.assign(url), REDIRECT_SECONDS * 1000);
-  }
+  if (url) $("return").href = url;
   show("message");
+}
+
+function returnToPanel() {
+  // Whoever has come back by the Back button wants to see their code.
+  const hasComeBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if ($("return-box").hidden || (hasComeBack && !lastActive)) return;
+  $("returning").hidden = false;
+  redirect = setTimeout(() => location.assign($("return").href), REDIRECT_SECONDS * 1000);
+}
+
+function stay() {
+  clearTimeout(redirect);
+  $("returning").hidden = true;
 }
 
 async function attempt(act) {
@@ -64,40 +83,108 @@ async function attempt(act) {
     await act();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    tell(["Something went wrong", `${error.message} Reloading this page may help.`]);
-  }
-}
-
-async function advance() {
-  for (;;) {
-    const { status, data } = await session.next();
-    if (status === 410) return tell(MESSAGES[data.study_over ? "study_over" : data.outcome], data);
-    if (status === 200) {
-      view.show(data);
-      return show("rating");
-    }
-    tell(MESSAGES[data.wait] ?? MESSAGES.busy);
-    await sleep(0.5 + Math.random());
+    if (error.status === 403) return tell("bad_link");
+    if (error.status !== 401 && error.status !== 409)
+      return tell("error", { detail: error.message });
+    // The server has another study now, or has erased this rater. Either way, it must ask again.
+    session.remember("consent", null);
+    location.reload();
   }
 }
 
 async function start() {
   $("agree").disabled = $("decline").disabled = true;
+  session.remember("consent", true);
   await attempt(async () => {
-    await session.open();
+    needsPractice = await session.open();
     await advance();
   });
+}
+
+// The server hears of it only if it knows the rater already, from another browser.
+async function decline() {
+  $("agree").disabled = $("decline").disabled = true;
+  session.remember(
+    "declined",
+    isPreview ? {} : study.known ? await session.decline() : study.no_consent,
+  );
+  $("agree").disabled = $("decline").disabled = false;
+  showDeclined();
+}
+
+function showDeclined() {
+  const ending = session.recall("declined");
+  settle();
+  tell(ending.known ? "took_part" : "no_consent", ending);
+  returnToPanel();
+}
+
+function moveOn(task, send) {
+  return attempt(async () => {
+    if (task.practice) session.remember("practised", task.done + 1);
+    else await send();
+    await advance(task.practice ? word("practice_over") : "");
+  });
+}
+
+async function advance(note = "") {
+  const done = session.recall("practised") ?? 0;
+  const practice = needsPractice && study.practice[done];
+  if (practice) {
+    const task = { ...practice, practice: true, done, most: study.practice.length };
+    return showTask(task, `${word("practice")}\n${practice.note}`.trim());
+  }
+  for (;;) {
+    const { status, data } = await session.next();
+    if (status === 410) return end(data);
+    if (status === 200) return showTask(data, note);
+    tell(data.wait === "paused" ? "paused" : "busy");
+    await sleep(0.5 + Math.random());
+  }
+}
+
+function showTask(task, note) {
+  settle();
+  show("rating");
+  view.show(task, note);
+}
+
+// The ending is kept in the browser, so that the code needs the server no more.
+async function end(ending) {
+  view.lock();
+  settle();
+  // A place may come free.
+  if (ending.outcome !== "full") session.remember("ending", ending);
+  if (ending.comment) return show("comment");
+  const name = { completed: ending.study_over && "study_over", no_consent: "took_part" }[
+    ending.outcome
+  ];
+  tell(name || ending.outcome, ending);
+  if (session.recall("comment")) {
+    // No refusal may take the code off the page.
+    await session.comment(session.recall("comment")).catch(() => {});
+    session.remember("comment", null);
+  }
+  returnToPanel();
 }
 
 // Renews the lease of a rater who is still at it, and catches up with their other tabs.
 async function checkIn() {
   const { task } = view;
   if (!task) return;
+  if (task.practice) return session.open();
   const { data } = await session.next();
   if (view.task === task && data.task !== task.task) {
-    view.clear();
+    view.lock();
     await advance();
   }
+}
+
+// While someone reads the consent form, the study may fill up, or they may begin elsewhere.
+async function lookAgain() {
+  const { known, full } = await (await fetch(`api/study${location.search}`)).json();
+  Object.assign(study, { known, full });
+  if (full && !$("agree").disabled && !$("welcome").hidden) arrive();
 }
 
 async function keepInTouch() {
@@ -105,37 +192,48 @@ async function keepInTouch() {
   for (;;) {
     const since = performance.now();
     await sleep(seconds);
-    if (!$("welcome").hidden) {
-      // If the study ends meanwhile, the server stays up for whoever is still reading.
-      await fetch(`api/study${location.search}`).catch(() => {});
-    } else if (lastActive > since || view.isPlaying) {
-      await attempt(checkIn);
-    }
+    if (!$("welcome").hidden) await lookAgain().catch(() => {});
+    else if (lastActive > since || view.isPlaying) await attempt(checkIn);
   }
 }
 
+function arrive() {
+  if (session.recall("ending")) end(session.recall("ending"));
+  else if (session.recall("consent")) start();
+  else if (session.recall("declined")) showDeclined();
+  else if (study.full && !isPreview) end({ outcome: "full", ...study.full });
+  else if ($("welcome").hidden) show("welcome");
+}
+
 $("agree").addEventListener("click", start);
-$("decline").addEventListener("click", () => {
-  tell(MESSAGES.no_consent, isPreview ? {} : study.no_consent);
-  $("reconsider").hidden = false;
-});
+$("decline").addEventListener("click", () => attempt(decline));
 $("reconsider").addEventListener("click", () => {
-  clearTimeout(redirect);
+  stay();
+  settle();
+  session.remember("declined", null);
   show("welcome");
+});
+$("finish").addEventListener("click", () => {
+  session.remember("comment", $("comment-text").value.trim());
+  end({ ...session.recall("ending"), comment: false });
 });
 $("copy").addEventListener("click", async () => {
   getSelection().selectAllChildren($("code"));
-  // There is no clipboard without HTTPS; the code is then left selected.
-  await navigator.clipboard?.writeText($("code").textContent);
-  if (navigator.clipboard) $("copy").textContent = "Copied";
+  try {
+    await navigator.clipboard.writeText($("code").textContent);
+    $("copy").textContent = word("copied");
+  } catch {
+    // There is no clipboard without HTTPS; the code is then left selected.
+  }
 });
 for (const name of ["pointermove", "pointerdown", "keydown", "scroll"]) {
   addEventListener(name, () => (lastActive = performance.now()), { passive: true });
 }
+addEventListener("pagehide", stay);
 // Also fires on coming back through the browser's history.
 document.addEventListener("visibilitychange", () => document.hidden || attempt(checkIn));
 
 $("preview").hidden = !isPreview;
-if (session.hasConsented) start();
-else show("welcome");
+arrive();
 keepInTouch();
+if (!isPreview) keepCopy();

@@ -1,8 +1,7 @@
-// A rater's side of the HTTP API. Every call is safe to repeat, so each is tried until it is through.
+// A rater's side of the HTTP API, and what their browser remembers of the study.
 
-export class Refusal extends Error {}
-
-export const sleep = (seconds) => new Promise((wake) => setTimeout(wake, seconds * 1000));
+import { call } from "./connection.js";
+import { study } from "./page.js";
 
 // Browsers can forbid storage. The page then works as well, but forgets on a reload.
 const remembered = new Map();
@@ -24,89 +23,86 @@ const storage = {
   },
 };
 
-async function call(method, path, { body, token, onConnection }) {
-  for (let pause = 0.25; ; pause = Math.min(2 * pause, 4)) {
-    try {
-      const response = await fetch(path, {
-        method,
-        body: body && JSON.stringify(body),
-        headers: {
-          "Content-Type": "application/json",
-          ...(token && { Authorization: `Bearer ${token}` }),
-        },
-        signal: AbortSignal.timeout(20000),
-      });
-      const { status, headers } = response;
-      if (status < 500 && status !== 408 && status !== 429) {
-        // A proxy's own error page is no JSON, and so leads to another try.
-        const data = status === 204 ? { wait: headers.get("Bestk-Wait") } : await response.json();
-        onConnection(true);
-        if (status >= 400 && status !== 410) throw new Refusal(data.error);
-        return { status, data };
-      }
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
-    }
-    onConnection(false);
-    await sleep(pause * (0.5 + Math.random()));
-  }
-}
-
 export class Session {
   #token;
 
-  constructor(study, query, onConnection) {
+  constructor(query, onState) {
     // A panel's placeholder that was never filled in would make all raters one.
     const filled = (name) => (query.get(name) ?? "").trim().replace(/^\{\{.*\}\}$/, "");
     this.key = query.get("key");
     this.fromPanel = Boolean(filled(study.id_parameter));
     this.rater = filled(study.id_parameter) || guestId();
     this.parameters = Object.fromEntries(study.record.filter(filled).map((n) => [n, filled(n)]));
-    this.onConnection = onConnection;
+    this.onState = onState;
   }
 
-  get hasConsented() {
-    return Boolean(storage.get(this.#named("consent")));
+  // One of: consent, declined, practised, unsent, ending, comment.
+  recall(what) {
+    return storage.get(this.#named(what));
   }
 
+  remember(what, value) {
+    storage.set(this.#named(what), value);
+  }
+
+  // Returns whether the rater has yet to get their first task.
   async open() {
-    storage.set(this.#named("consent"), true);
     const { key, rater, parameters } = this;
-    this.#token = (await this.#call("POST", "api/sessions", { key, rater, parameters })).data.token;
-    const unsent = storage.get(this.#named("unsent"));
-    if (unsent?.token === this.#token) await this.answer(unsent.task, unsent.value);
+    const { data } = await this.#call("POST", "api/sessions", {
+      key,
+      rater,
+      parameters,
+      study: study.id,
+    });
+    this.#token = data.token;
+    const unsent = this.recall("unsent");
+    if (unsent?.token === this.#token) await this.answer(unsent.task, unsent.body);
+    return data.fresh;
+  }
+
+  // Ends the session of someone who has one.
+  async decline() {
+    return (await this.#call("POST", "api/declines", { key: this.key, rater: this.rater })).data;
   }
 
   next() {
     return this.#call("POST", "api/tasks");
   }
 
-  async answer(task, value) {
-    storage.set(this.#named("unsent"), { token: this.#token, task, value });
+  async answer(task, body) {
+    this.remember("unsent", { token: this.#token, task, body });
     try {
-      await this.#call("PUT", `api/tasks/${task}`, { value });
+      await this.#call("PUT", `api/tasks/${task}`, body);
     } finally {
-      storage.set(this.#named("unsent"), null);
+      this.remember("unsent", null);
     }
   }
 
-  skip(task) {
-    return this.#call("DELETE", `api/tasks/${task}`);
+  skip(task, isMediaMissing) {
+    return this.#call("DELETE", `api/tasks/${task}${isMediaMissing ? "?reason=media" : ""}`);
+  }
+
+  async comment(text) {
+    if (!this.#token) await this.open();
+    await this.#call("PUT", "api/comment", { text });
   }
 
   #call(method, path, body) {
-    return call(method, path, { body, token: this.#token, onConnection: this.onConnection });
+    return call(method, path, { body, token: this.#token, onState: this.onState });
   }
 
   #named(what) {
-    return JSON.stringify(["bestk", this.key, this.rater, what]);
+    return JSON.stringify(["bestk", study.id, this.rater, what]);
   }
 }
 
 function guestId() {
   if (!storage.get("bestk-guest")) {
     const bytes = [...crypto.getRandomValues(new Uint8Array(8))];
-    storage.set("bestk-guest", `guest-${bytes.map((b) => b.toString(16).padStart(2, "0")).join("")}`);
+    storage.set(
+      "bestk-guest",
+      `guest-${bytes.map((b) => b.toString(16).padStart(2, "0")).join("")}`,
+    );
   }
   return storage.get("bestk-guest");
 }
@@ -114,19 +110,32 @@ function guestId() {
 // Stands in for a session, and only ever reads.
 export class Preview {
   static LENGTH = 5;
+  #memory = {};
   #done = 0;
   #shown = null;
+  rater = "–";
 
-  constructor(query, onConnection) {
+  constructor(query, onState) {
     this.path = `api/preview?${new URLSearchParams({ key: query.get("key") })}`;
-    this.onConnection = onConnection;
+    this.onState = onState;
   }
 
-  async open() {}
+  recall(what) {
+    return this.#memory[what];
+  }
+
+  remember(what, value) {
+    this.#memory[what] = value;
+  }
+
+  async open() {
+    return true;
+  }
 
   async next() {
-    if (this.#done === Preview.LENGTH) return { status: 410, data: { outcome: "preview" } };
-    this.#shown ??= (await call("GET", this.path, { onConnection: this.onConnection })).data;
+    const ending = { outcome: "preview_over", comment: Boolean(study.comment) };
+    if (this.#done === Preview.LENGTH) return { status: 410, data: ending };
+    this.#shown ??= (await call("GET", this.path, { onState: this.onState })).data;
     return { status: 200, data: { ...this.#shown, done: this.#done, most: Preview.LENGTH } };
   }
 
@@ -138,4 +147,6 @@ export class Preview {
   skip() {
     return this.answer();
   }
+
+  async comment() {}
 }

@@ -1,150 +1,123 @@
-// One stimulus with its scale. Text from the study only ever goes in through `textContent`.
+// One task on the page: its stimuli, and when the rater may go on.
 
-const $ = (id) => document.getElementById(id);
-
-// The second half of a double click must not land on the next task.
-const SETTLE_SECONDS = 0.4;
-// Browsers report a little less than was played.
-const PLAYED_SHARE = 0.95;
+import { $, study, word, write } from "./page.js";
+import { fitMarks } from "./scale.js";
+import { Choice, Ratings, panel } from "./screens.js";
+import { Stimulus, closeEnlarged } from "./stimulus.js";
 
 export class TaskView {
   task = null;
-  #value = null;
-  #player = null;
-  #perceived = false;
+  #stimuli = [];
+  #reference = null;
+  #screen = null;
   #shownAt = 0;
+  #isOffline = false;
 
-  // `onAnswer` gets the task and its value, or null for a skip.
-  constructor(study, onAnswer) {
-    this.study = study;
-    const finish = (value) => {
+  // `onAnswer` gets the task and the answer's body. `onSkip` gets it, and whether media is missing.
+  constructor(onAnswer, onSkip) {
+    const finish = (act, detail) => {
       const { task } = this;
-      this.clear();
-      onAnswer(task, value);
+      this.lock();
+      act(task, detail);
     };
     $("form").addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.task && !this.#obstacle()) finish(this.#value);
+      if (!this.task) return;
+      if (!this.#obstacle()) finish(onAnswer, this.#screen.answer);
+      else if (this.#screen.lack) this.#screen.focus();
     });
     $("skip").addEventListener("click", () => {
-      if (this.task && this.#seconds() > SETTLE_SECONDS) finish(null);
+      if (this.task)
+        finish(
+          onSkip,
+          this.#stimuli.some((each) => each.isMissing),
+        );
     });
-    $("form").addEventListener("input", (event) => this.#choose(event.target));
-    // A click on the thumb, where it rests, is a choice too.
-    $("slider")?.addEventListener("click", (event) => this.#choose(event.target));
-    $("reload-media").addEventListener("click", () => this.reloadMedia());
     document.addEventListener("keydown", (event) => this.#onKey(event));
   }
 
   get isPlaying() {
-    return Boolean(this.#player && !this.#player.paused);
+    return this.#stimuli.some((each) => each.isPlaying);
   }
 
-  show(task) {
+  // Call it once the screen is visible, since labels are measured.
+  show(task, note) {
+    for (const each of this.#stimuli) each.release();
+    const refresh = () => this.#refresh();
+    const isAlone = task.stimuli.length === 1 && !task.reference;
+    const rated = task.stimuli.map(
+      (shown, i) => new Stimulus(shown, isAlone ? "" : String.fromCharCode(65 + i), refresh),
+    );
+    this.#reference = task.reference && new Stimulus(task.reference, word("reference"), refresh);
+    this.#stimuli = [this.#reference, ...rated].filter(Boolean);
+    this.#screen = new (study.screen === "choice" ? Choice : Ratings)(rated, refresh);
     this.task = task;
-    this.#value = null;
     this.#shownAt = performance.now();
-    $("form").reset();
-    $("count").textContent = `Task ${task.done + 1} of up to ${task.most}`;
+
+    $("count").textContent = word(task.practice ? "practice_count" : "count", {
+      number: task.done + 1,
+      most: task.most,
+    });
     $("bar").value = task.done / task.most;
-    $("text").textContent = task.text ?? "";
-    this.#loadMedia();
-    if (task.wait) setTimeout(() => this.#refresh(), task.wait * 1000 + 20);
+    $("note").textContent = note;
+    $("panels").className = isAlone ? "single" : study.screen;
+    $("panels").replaceChildren(...this.#screen.elements);
+    if (this.#reference) {
+      $("panels").prepend(panel(this.#reference));
+      $("panels").firstChild.classList.add("reference");
+    }
+    refresh();
+    fitMarks();
+    if (task.wait) setTimeout(refresh, task.wait * 1000 + 20);
   }
 
-  clear() {
-    this.#player?.pause();
+  // What is shown stays what was sent.
+  lock() {
+    for (const each of this.#stimuli) each.player?.pause();
+    closeEnlarged();
     this.task = null;
     this.#refresh();
   }
 
-  reloadMedia() {
-    if (this.task && !$("media-fault").hidden) this.#loadMedia();
-  }
-
-  #loadMedia() {
-    const { kind, media } = this.task;
-    this.#player = null;
-    this.#perceived = !media;
-    $("media-fault").hidden = true;
-    $("media").replaceChildren();
-    if (media) {
-      const element = document.createElement(kind === "image" ? "img" : kind);
-      const on = (name, act) =>
-        element.addEventListener(name, () => {
-          if (element.isConnected) act();
-          this.#refresh();
-        });
-      on("error", () => ($("media-fault").hidden = false));
-      if (kind === "image") {
-        element.alt = "The image to rate";
-        on("load", () => (this.#perceived = true));
-      } else {
-        this.#player = Object.assign(element, { controls: true, preload: "auto", playsInline: true });
-        element.setAttribute("aria-label", `The ${kind} to rate`);
-        element.setAttribute("controlslist", "nodownload noplaybackrate");
-        if (this.study.play_to_end) on("ended", () => (this.#perceived ||= wasPlayed(element)));
-        else this.#perceived = true;
-      }
-      element.src = `.${media}`; // A proxy may serve the study from a folder.
-      $("media").append(element);
-    }
+  setOffline(isOffline) {
+    if (this.task && this.#isOffline && !isOffline) for (const each of this.#stimuli) each.retry();
+    this.#isOffline = isOffline;
     this.#refresh();
-  }
-
-  #choose(input) {
-    this.#value = Number(input.value);
-    this.#refresh();
-  }
-
-  #seconds() {
-    return (performance.now() - this.#shownAt) / 1000;
   }
 
   // Why the rater cannot go on yet, or nothing.
   #obstacle() {
-    if (!$("media-fault").hidden) return "Try again, or skip this one.";
-    if (!this.#perceived) return this.#player ? "Play it all, to the end." : "Loading…";
-    if (this.#value === null) return "Choose a rating.";
-    return this.#seconds() < this.task.wait ? "Take a moment longer." : "";
+    const first = (state) => this.#stimuli.find((each) => each.state === state);
+    if (first("fault")) return word("hint_fault");
+    if (first("loading")) return word(first("loading").player ? "hint_loading" : "loading");
+    const letter = first("unplayed")?.name;
+    if (letter !== undefined) return word(letter ? "hint_play_each" : "hint_play", { letter });
+    const isHasty = performance.now() - this.#shownAt < this.task.wait * 1000;
+    return this.#screen.lack || (isHasty ? word("hint_wait") : "");
   }
 
   #refresh() {
-    const hint = this.task ? this.#obstacle() : "Saving…";
-    if ($("hint").textContent !== hint) $("hint").textContent = hint;
+    const hint = this.task ? this.#obstacle() : word(this.#isOffline ? "unsent" : "saving");
+    write($("hint"), hint);
+    $("panels").disabled = !this.task;
     $("next").setAttribute("aria-disabled", Boolean(hint));
     $("skip").setAttribute("aria-disabled", !this.task);
-    if (this.study.scale.slider) {
-      const label = this.study.scale.points.find((point) => point.value === this.#value)?.label;
-      const spoken = [this.#value ?? "not chosen yet", label].filter((part) => part || part === 0);
-      $("reading").textContent = this.#value ?? "–";
-      $("slider").classList.toggle("untouched", this.#value === null);
-      $("slider").setAttribute("aria-valuetext", spoken.join(", "));
-    }
   }
 
   #onKey(event) {
-    if (!this.task || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    const radios = [...document.querySelectorAll("input[type=radio]")];
-    const radio = /^\d$/.test(event.key) && radios.find((each) => +each.value === +event.key);
-    if (radio) {
-      radio.focus();
-      radio.click();
-    } else if (event.key.toLowerCase() === "p" && this.#player) {
-      if (this.#player.paused) this.#player.play().catch(() => {}); // The error event tells.
-      else this.#player.pause();
-    } else if (event.key === "Enter" && !event.target.closest("button, summary, a, audio, video")) {
-      event.preventDefault();
-      $("form").requestSubmit();
-    } else if (event.key.startsWith("Arrow") && event.target === $("question")) {
-      if (event.key === "ArrowLeft" || event.key === "ArrowRight") ($("slider") ?? radios[0]).focus();
-    }
+    if (!this.task || $("enlarged").hasAttribute("open")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    // Keyboards without Latin letters still have their places.
+    const letter =
+      /^\p{L}$/u.test(event.key) &&
+      (/[a-z]/i.test(event.key) ? event.key : event.code.replace("Key", ""));
+    const key = letter ? letter.toLowerCase() : event.key;
+    if (key === "Enter" && !event.target.closest("button, summary, a, audio, video"))
+      $("next").click();
+    else if (/^Arrow(Left|Right)$/.test(key) && event.target === $("question"))
+      return this.#screen.focus();
+    else if (key === "r") this.#reference?.toggle();
+    else if (!this.#screen.press(key)) return;
+    event.preventDefault();
   }
-}
-
-// Seeking to the end is not playing to it.
-function wasPlayed({ played, duration }) {
-  let seconds = 0;
-  for (let i = 0; i < played.length; i++) seconds += played.end(i) - played.start(i);
-  return seconds >= PLAYED_SHARE * duration - 0.1;
 }

@@ -178,8 +178,9 @@ def media(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
         chromium = chromium or playwright.chromium.executable_path
@@ -189,3 +190,21 @@ def browser():
         launched = playwright.chromium.launch(executable_path=chromium)
         yield launched
         launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address in a browser profile of its own. Script errors fail the test."""
+    contexts, errors = [], []
+
+    def open_page(address, **device):
+        contexts.append(context := browser.new_context(**device))
+        context.on("weberror", lambda error: errors.append(error.error))
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

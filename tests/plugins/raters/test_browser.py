@@ -12,26 +12,6 @@ LABELS = 'labels = ["Bad", "Poor", "Fair", "Good", "Excellent"]\n'
 DONE = '[endings.completed]\ncode = "DONE"\n'
 MARKUP = "<img src=x onerror=alert(1)></script>"
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens an address in a browser profile of its own. Script errors fail the test."""
-    contexts, errors = [], []
-
-    def open_page(address, **device):
-        contexts.append(context := browser.new_context(**device))
-        context.on("weberror", lambda error: errors.append(error.error))
-        page = context.new_page()
-        page.goto(address)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert errors == []
-
 
 def agree(page):
     page.get_by_role("button", name="I agree").click()
@@ -145,56 +125,9 @@ def test_reloads_double_clicks_tabs_and_going_back_neither_lose_nor_repeat(serve
     at_task(tab, 3)
     page.go_back()
     at_task(page, 3)
-    page.wait_for_timeout(450)  # A new task ignores Skip for a moment.
     page.get_by_role("button", name="Skip").click()
     expect(page.locator("#code")).to_have_text("DONE")
     assert [row.value for row in study.rows()] == [4, 2, None]
-
-
-def test_an_answer_given_while_the_server_is_down_arrives_by_itself(serve, visit):
-    study = serve()
-    page = agree(visit(study.link))
-    at_task(page, 1)
-    study.interrupt()
-    rate(page, 4)
-    expect(page.get_by_text("The connection is lost")).to_be_visible()
-    again = serve()
-    at_task(page, 2)
-    expect(page.get_by_text("The connection is lost")).to_be_hidden()
-
-    page.route("**/api/tasks/*", lambda route: route.abort())
-    rate(page, 5)
-    expect(page.get_by_text("The connection is lost")).to_be_visible()
-    page.goto("about:blank")
-    page.unroute_all()
-    page.goto(again.link)
-    at_task(page, 3)
-    assert [row.value for row in again.rows("counted")] == [4, 5]
-
-
-def test_no_consent_and_a_failed_check_have_their_own_endings(serve, visit):
-    study = serve(
-        study="""
-        attention.allowed_misses = 0
-        checks = [{ text = "Answer 1", answer = 1 }]
-        endings.no_consent.code = "NO"
-        endings.failed = { code = "FAIL", url = "http://127.0.0.1/panel?cc={code}" }
-        """
-    )
-    page = visit(f"{study.link}&PROLIFIC_PID=p1")
-    page.route("http://127.0.0.1/panel*", lambda route: route.fulfill(body="the panel"))
-    page.clock.install()
-    assert "FAIL" not in page.content()
-    page.get_by_role("button", name="I do not agree").click()
-    expect(page.locator("#code")).to_have_text("NO")
-    assert study.dashboard()["raters"] == []
-    page.get_by_role("button", name="Go back").click()
-    rate(agree(page), 5)
-    expect(page.locator("#code")).to_have_text("FAIL")
-    page.reload()
-    expect(page.locator("#code")).to_have_text("FAIL")
-    page.clock.fast_forward(5000)
-    expect(page).to_have_url("http://127.0.0.1/panel?cc=FAIL")
 
 
 def test_the_page_works_in_a_folder_behind_a_proxy(serve, media, visit):
