@@ -25,7 +25,7 @@ _OWN = {command.name: command for command in (run, status, plugins)}
 _MADE = {"resume": resume_command, "export": export_command}
 
 
-class _Commands(click.Group):
+class _MainGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         own = ["run", "resume", "status", "export", "plugins"]
         return own + sorted(current_registry().all("command").keys() - own)
@@ -45,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     "bestk",
-    cls=_Commands,
+    cls=_MainGroup,
     params=[*run_options("plugin")],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -109,9 +109,7 @@ def run_options(*names: str) -> list[click.Option]:
         ),
         _option("--parallel-simulation", is_flag=True, help="Run Algorithm 1 as in Theorem 1.2."),
         _option("--concurrency", type=int, help="Samples under way at once [8]."),
-        _option(
-            "--ahead", type=int, help="The most samples to draw ahead [a fifth of those needed]."
-        ),
+        _option("--ahead", type=int, help="The most samples to draw ahead [24% of those needed]."),
         _option("--timeout", type=float, metavar="SECONDS", help="Give up on an attempt."),
         _option("--retries", type=int, help="Further attempts at a failed sample [3]."),
         _option("--rate", type=float, help="The most attempts to start in a second."),

@@ -18,7 +18,7 @@ from ..sampling.accounts import Accounts
 from ..sampling.backend import ArmSet
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
-from ..sampling.source import Source, Terms
+from ..sampling.source import Source, RunTerms
 from ..storage.journal import Journal
 from .preparation import Prepared
 from .recorder import Recorder
@@ -39,7 +39,7 @@ class Execution:
         prepared: Prepared,
         arm_set: ArmSet,
         journal: Journal | None,
-        make_source: Callable[[Terms], Source],
+        make_source: Callable[[RunTerms], Source],
         observers: Iterable[Observer] = (),
     ) -> None:
         self.names, self.journal = arm_set.names, journal
@@ -66,13 +66,13 @@ class Execution:
             order=self.problem.order,
             versus=self.problem.versus,
         )
-        terms = Terms(
+        terms = RunTerms(
             lineup=prepared.lineup,
             settings=self.settings,
             noise=self.noise,
             budget=self.problem.budget,
             together=self.problem.drift,
-            waste=prepared.waste,
+            thrifty=prepared.thrifty,
             remedy=prepared.remedy,
             control=self.control,
             accounts=Accounts(prepared.lineup, journal, self._audience.emit),

@@ -18,10 +18,8 @@ from ..sampling.people import RowDesk
 from ..sampling.source import Remedy
 from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
 
-#: With less, workers idle behind slow samples; with more, more samples go unused.
+#: How far a desk offers ahead, and the pool among rows, unless the user says.
 AHEAD_PER_WORKER = 16
-#: Unless the user says how far to draw ahead, it is at most this share of the samples needed.
-WASTE = 0.22
 
 
 @attrs.frozen(kw_only=True)
@@ -36,7 +34,7 @@ class Prepared:
     algorithm: Algorithm
     guarantee: Guarantee
     scope: Scope
-    waste: float | None
+    thrifty: bool
     remedy: Remedy
     warnings: tuple[str, ...]
 
@@ -103,7 +101,7 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
             *(subroutine.guarantee for subroutine in problem.subroutines.values()),
         ),
         scope=arm_set.scope if cases is None else "population" if settings.generalize else "cases",
-        waste=WASTE if ahead is None and not arm_set.desk else None,
+        thrifty=ahead is None and not arm_set.desk,
         remedy=_remedy(settings, problem, algorithm),
         warnings=warnings,
     )

@@ -89,7 +89,7 @@ def bind(
             )
         settings = prepared.settings
         # The default depends on the concurrency and on what the run has needed so far.
-        journal.put_settings(attrs.evolve(settings, ahead=None) if prepared.waste else settings)
+        journal.put_settings(attrs.evolve(settings, ahead=None) if prepared.thrifty else settings)
         if recipe:
             journal.put("recipe", recipe)
 

@@ -27,7 +27,7 @@ from ..sampling.people import PeopleSource, RowDesk
 from ..sampling.pool import Pool
 from ..sampling.row_pool import RowPool
 from ..sampling.simulated import SimulatedSource
-from ..sampling.source import Source, Terms
+from ..sampling.source import Source, RunTerms
 from ..storage.journal import Journal
 from .execution import Execution
 from .preparation import prepare
@@ -107,7 +107,7 @@ class Job:
         return [observer for observer in made if observer is not None]
 
 
-def _source(arm_set: ArmSet, workers: TaskGroup, terms: Terms) -> Source:
+def _source(arm_set: ArmSet, workers: TaskGroup, terms: RunTerms) -> Source:
     if arm_set.simulator:
         return SimulatedSource(terms, arm_set.simulator)
     if isinstance(arm_set.desk, RowDesk):

@@ -14,7 +14,7 @@ from ..model.errors import SampleError
 from ..model.result import ArmResult, Result
 from ..model.vocabulary import Floats, Ints, State, Status, weakest
 from ..sampling.backend import ArmSet
-from ..sampling.source import Source, Terms
+from ..sampling.source import Source, RunTerms
 from .preparation import Prepared
 from .tally import Tally
 
@@ -27,7 +27,7 @@ NOTABLE_WASTE, NOTABLE_SHARE = 50, 0.25
 class Standings:
     _prepared: Prepared
     _arm_set: ArmSet
-    _terms: Terms
+    _terms: RunTerms
     _source: Source
     _tally: Tally
 
@@ -189,7 +189,7 @@ class Standings:
             )
 
 
-def _trust(terms: Terms) -> str:
+def _trust(terms: RunTerms) -> str:
     return "" if terms.together else " If a value depends only on its seed, give --trust-repeats."
 
 

@@ -16,7 +16,7 @@ from ..model.lineup import Place
 from ..model.vocabulary import Status
 from ..sampling.backend import ArmSet
 from ..sampling.desk import Desk, DeskSource
-from ..sampling.source import Terms
+from ..sampling.source import RunTerms
 from ..storage.asked import Asked
 from ..storage.journal import Journal
 from .execution import Execution
@@ -92,7 +92,7 @@ class _SuspendingSource(DeskSource):
     #: Nobody idles here for want of an offer, so rows can be held tighter than for a crowd.
     most_lead = 2
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: RunTerms) -> None:
         super().__init__(terms)
         self._questions = Asked(self.journal)
         #: Unanswered questions, and when each may be handed out again.

@@ -34,7 +34,7 @@ async def bilateral_elimination(
     problem: Problem, sigma: float, sampler: Sampler, board: Board, delta: float
 ) -> None:
     """Algorithm 1, with its line numbers. S_r is `board.active`; T_r is what it has accepted."""
-    call = _Calls(problem, sampler.scaled(1 / sigma))
+    call = _RoundCalls(problem, sampler.scaled(1 / sigma))
     for r in itertools.count(1):  # 2
         s_r, k_large, k_small = board.active, board.k_large, board.k_small  # 3
         if k_large == 0 or k_small == 0:  # 4, 5
@@ -76,7 +76,7 @@ async def bilateral_elimination(
         )
 
 
-class _Calls:
+class _RoundCalls:
     """The five calls of a round, made from the three slots, with their answers checked."""
 
     def __init__(self, problem: Problem, sampler: Sampler) -> None:

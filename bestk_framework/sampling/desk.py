@@ -13,7 +13,7 @@ from ..model.sampler import Batch
 from ..model.vocabulary import Ints
 from ..storage.journal import Journal
 from .offers import MOST_LEAD, Offers
-from .source import StreamSource, Terms
+from .source import StreamSource, RunTerms
 
 
 class Desk:
@@ -124,7 +124,7 @@ class DeskSource(StreamSource):
 
     most_lead = MOST_LEAD
 
-    def __init__(self, terms: Terms, desk: Desk | None = None) -> None:
+    def __init__(self, terms: RunTerms, desk: Desk | None = None) -> None:
         if terms.journal is None:
             raise InputError("Answers that are waited for need a journal. Give --journal FILE.")
         self.journal: Journal = terms.journal
@@ -139,12 +139,12 @@ class DeskSource(StreamSource):
             desk.attach(self)
 
     def on_offer(self, barred: Set[str] = frozenset()) -> Iterator[Place]:
-        if not self._is_open() or (barred and self.active() <= barred):
+        if not self._takes_answers() or (barred and self.active() <= barred):
             return iter(())
         return self.offers.places(self._allowed(self._requested, barred) if barred else None)
 
     def unrequested(self, barred: Set[str]) -> Place | None:
-        if not self._is_open() or self.terms.lineup.duels:
+        if not self._takes_answers() or self.terms.lineup.duels:
             return None
         active = [self.terms.lineup.index[name] for name in self.active()]
         return self.offers.unrequested(self._allowed(active, barred), set(active))
@@ -172,7 +172,7 @@ class DeskSource(StreamSource):
     async def fill(self) -> None:
         await self.wait(self.is_over)
 
-    def _is_open(self) -> bool:
+    def _takes_answers(self) -> bool:
         control = self.terms.control
         return not (control.stopping or control.ended) and self.streams.room > 0
 

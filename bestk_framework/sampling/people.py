@@ -18,7 +18,7 @@ from ..model.errors import InputError
 from ..model.sampler import Batch, Row, Stopped
 from ..model.vocabulary import Floats, Ints
 from ..storage.rows import StoredRows
-from .source import Terms, WaitingSource
+from .source import RunTerms, WaitingSource
 
 
 class RowDesk:
@@ -88,7 +88,7 @@ class RowDesk:
 
 
 class PeopleSource(WaitingSource):
-    def __init__(self, terms: Terms, desk: RowDesk) -> None:
+    def __init__(self, terms: RunTerms, desk: RowDesk) -> None:
         if terms.journal is None:
             raise InputError("Answers that are waited for need a journal. Give --journal FILE.")
         super().__init__(terms)

@@ -31,7 +31,7 @@ from ..model.noise import sample_range
 from ..storage.journal import Answer, Record
 from .attempts import Attempts, as_failure, backoff
 from .control import LAST_CALL
-from .source import StreamSource, Terms
+from .source import StreamSource, RunTerms
 
 #: An arm that never yields would starve the loop, so a worker commits and yields this often.
 YIELD_SECONDS = 0.02
@@ -40,7 +40,7 @@ YIELD_SECONDS = 0.02
 class Pool(StreamSource):
     """Each slot is drawn by itself. `RowPool` keeps rows together."""
 
-    def __init__(self, terms: Terms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
+    def __init__(self, terms: RunTerms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
         super().__init__(terms)
         self._arm_of, self._tasks = arm_of, tasks
         self._control, self._accounts = terms.control, terms.accounts

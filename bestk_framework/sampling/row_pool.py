@@ -22,7 +22,7 @@ from ..model.arms import Arm, Cursor, Sample
 from ..model.lineup import Place
 from .attempts import backoff
 from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool, is_failure
-from .source import Terms
+from .source import RunTerms
 
 #: A wide row of unreliable arms may never be whole. After this many tries, failed calls are made
 #: again by themselves, in this row and all later ones, and the result is no longer proven.
@@ -30,7 +30,7 @@ MOST_TRIES = 10
 
 
 @attrs.define(eq=False)
-class _Row:
+class _OpenRow:
     #: The slots that it holds a claim on.
     places: list[Place]
     values: dict[Place, float] = attrs.Factory(dict)
@@ -46,9 +46,9 @@ class _Row:
 
 
 class RowPool(Pool):
-    def __init__(self, terms: Terms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
+    def __init__(self, terms: RunTerms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
         super().__init__(terms, arm_of, tasks)
-        self._rows: dict[Place, _Row] = {}
+        self._rows: dict[Place, _OpenRow] = {}
         self._queue: deque[Place] = deque()
         self._coming: Iterator[list[Place]] = iter(())
         self._unaffordable = False
@@ -90,10 +90,10 @@ class RowPool(Pool):
                 return None
             for place in free:
                 streams.claim(*place)
-            self._enqueue(_Row(free))
+            self._enqueue(_OpenRow(free))
         return self._queue.popleft() if self._queue else None
 
-    def _enqueue(self, row: _Row) -> None:
+    def _enqueue(self, row: _OpenRow) -> None:
         key = f"{self.terms.settings.seed}:{min(row.places)}:{row.tries}"
         random.Random(key).shuffle(row.places)
         self._rows |= dict.fromkeys(row.places, row)
@@ -113,7 +113,7 @@ class RowPool(Pool):
             if place := self._claim():
                 self._wake_worker()
 
-    async def _draw(self, row: _Row, place: Place) -> None:
+    async def _draw(self, row: _OpenRow, place: Place) -> None:
         while (answer := await self._answer(row, place)) is AGAIN:
             if not self._accounts.split_rows and row.tries < MOST_TRIES:
                 return self._break(row)
@@ -127,7 +127,7 @@ class RowPool(Pool):
             row.places.remove(place)
             del self._rows[place]
 
-    async def _answer(self, row: _Row, place: Place) -> Any:
+    async def _answer(self, row: _OpenRow, place: Place) -> Any:
         if place in row.scored:
             return row.scored[place]
         attempts = self._attempts
@@ -146,12 +146,12 @@ class RowPool(Pool):
                 row.scored[place] = answer
         return answer
 
-    def _break(self, row: _Row) -> None:
+    def _break(self, row: _OpenRow) -> None:
         if not row.broken:
             row.broken = True
             self._queue = deque(place for place in self._queue if self._rows[place] is not row)
 
-    async def _review(self, row: _Row) -> None:
+    async def _review(self, row: _OpenRow) -> None:
         """Hand the row on if it is whole, and start it over if it is broken."""
         streams = self.streams
         if not row.broken:

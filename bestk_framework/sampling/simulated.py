@@ -13,14 +13,14 @@ from ..model.noise import LARGEST, Bounded, sample_range
 from ..model.sampler import MOST_SAMPLES, Batch, Stopped
 from ..model.vocabulary import Ints, Status
 from .backend import Simulator
-from .source import Source, Terms
+from .source import Source, RunTerms
 
 #: How often a simulation lets the rest of the event loop run.
 YIELD_SECONDS = 0.05
 
 
 class SimulatedSource(Source):
-    def __init__(self, terms: Terms, simulator: Simulator) -> None:
+    def __init__(self, terms: RunTerms, simulator: Simulator) -> None:
         self._terms = terms
         self._simulator = simulator
         self._sums = getattr(simulator, "sums", None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import attrs
 import numpy as np
 
-from ..model.board import Board
+from ..model.board import OPEN, Board
 from ..model.errors import SampleError
 from ..model.lineup import Lineup
 from ..model.noise import Noise
@@ -20,12 +20,11 @@ from ..storage.journal import Journal
 from .accounts import Accounts
 from .control import Control
 from .streams import Streams
+from .thrift import Thrift
 
 if TYPE_CHECKING:
     import anyio
 
-#: However little a run has needed so far, it may draw two samples a worker ahead, up to this many.
-START_AHEAD = 50
 #: What is done when a call that was cut off is made again. "trust": nothing. "charge": the
 #: algorithm counts it at its worst. "set aside": it cannot, so the stream's later samples go,
 #: which leaves the bias of one sample. "keep": it cannot, and no case may be scored twice.
@@ -33,7 +32,7 @@ Remedy = Literal["trust", "charge", "set aside", "keep"]
 
 
 @attrs.frozen(kw_only=True)
-class Terms:
+class RunTerms:
     """All that a source knows of its run."""
 
     lineup: Lineup
@@ -43,8 +42,8 @@ class Terms:
     budget: int | None
     #: Whether the slots of a row must be drawn at the same time.
     together: bool
-    #: Samples drawn ahead stay within this share of those needed, if it is given.
-    waste: float | None
+    #: Whether drawing ahead is held to a share of the samples needed.
+    thrifty: bool
     remedy: Remedy
     control: Control
     accounts: Accounts
@@ -100,7 +99,7 @@ class Source(abc.ABC):
 
 
 class WaitingSource(Source):
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: RunTerms) -> None:
         self.terms = terms
         self._changed: anyio.Event | None = None
 
@@ -122,7 +121,7 @@ class StreamSource(WaitingSource):
     That is all there is to resuming: the algorithm runs again, over the same streams.
     """
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: RunTerms) -> None:
         super().__init__(terms)
         accounts, journal = terms.accounts, terms.journal
         self.streams = Streams(
@@ -130,8 +129,9 @@ class StreamSource(WaitingSource):
             ahead=terms.settings.ahead or 0,
             seed=terms.settings.seed,
             size=terms.lineup.size,
-            waste=terms.waste,
-            least_ahead=min(2 * (terms.settings.concurrency or 1), START_AHEAD),
+            thrift=Thrift(terms.settings.concurrency or 1, self._is_open)
+            if terms.thrifty
+            else None,
             repeated=frozenset() if terms.remedy == "trust" else accounts.repeated,
         )
         self.streams.room -= accounts.unfinished + accounts.set_aside.total()
@@ -166,6 +166,11 @@ class StreamSource(WaitingSource):
             by_arm += lineup.by_arm(by_stream)
             total += sum(by_stream.values())
         return by_arm, total
+
+    def _is_open(self, stream: int) -> bool:
+        """Whether the run may ask for this stream again."""
+        arms, state = self.terms.lineup.arms_of(stream), self.terms.board.state
+        return stream in self.streams.requested or any(state[arm] == OPEN for arm in arms)
 
     def _values(self) -> list[Mapping[int, int]]:
         """Counts by stream, which together are all that were paid for."""

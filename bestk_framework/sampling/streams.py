@@ -7,7 +7,7 @@ Invariants:
    handed over or forgotten.
 3. Values received plus slots claimed never exceed the budget.
 4. A slot beyond the current request is claimed only from budget that the request cannot need,
-   and only within `ahead` such slots.
+   and only within `ahead` such slots, or what `thrift` allows.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ import numpy as np
 from ..model.lineup import Place
 from ..model.sampler import MOST_SAMPLES, Batch
 from ..model.vocabulary import Flags, Ints
+from .thrift import Thrift
 
 _CHUNK = 4096
 
@@ -44,7 +45,7 @@ class _Stream:
 class Streams:
     """A stream is made when it is first named. `repeated` is read when values are handed over.
 
-    With `waste`, the slots drawn ahead stay within that share of those needed, or `least_ahead`.
+    With `thrift`, that limits the slots drawn ahead over all streams, and says whose they are.
     """
 
     def __init__(
@@ -54,8 +55,7 @@ class Streams:
         ahead: int,
         seed: int,
         size: int | None = None,
-        waste: float | None = None,
-        least_ahead: int = 0,
+        thrift: Thrift | None = None,
         repeated: Set[Place] = frozenset(),
     ) -> None:
         self.ahead = ahead
@@ -67,15 +67,13 @@ class Streams:
         self.in_flight = 0
         #: How many slots of each stream the run asks for now.
         self.requested: dict[int, int] = {}
-        self._seed, self._waste, self._repeated = seed, waste, repeated
-        self._least_ahead = least_ahead
+        self._seed, self._thrift, self._repeated = seed, thrift, repeated
         self._size = size or MOST_SAMPLES
         self._streams: defaultdict[int, _Stream] = defaultdict(lambda: _Stream(self._size))
         self._requests = 0
-        self._used = 0  # values handed over
         self._held = 0  # slots that are claimed or have a value, and are not handed over
         self._beyond = 0  # those of them that are past the request, in its streams
-        self._affordable = MOST_SAMPLES  # the most of those that `waste` allows
+        self._asked = 0  # the slots of the request
 
     def received(self) -> dict[int, int]:
         """How many values each stream has given."""
@@ -94,6 +92,8 @@ class Streams:
         self.requested = request
         for arm, count in zip(arms.tolist(), counts.tolist(), strict=True):
             request[arm] = request.get(arm, 0) + count
+        if self._thrift:
+            self._thrift.note(request)
         self._recount()
 
     def take(self, arms: Ints, counts: Ints) -> Batch:
@@ -109,8 +109,7 @@ class Streams:
             firsts.append(stream.taken)
             stream.wanted = stream.taken = stream.taken + len(part)
         self.requested = {}
-        self.missing = self.unclaimed = self._beyond = 0
-        self._used += len(values)
+        self.missing = self.unclaimed = self._beyond = self._asked = 0
         self._held -= len(values)
         repeated = self._flags(arms, firsts, given) if self._repeated else None
         return Batch.of(arms, np.array(given, dtype=np.int64), np.array(values), repeated)
@@ -121,7 +120,7 @@ class Streams:
         return self.take(arms, np.full(len(arms), MOST_SAMPLES))
 
     def order(self) -> Iterator[Place]:
-        """The request's slots with the streams interleaved, then more in its proportions.
+        """The request's slots with the streams interleaved, then those ahead of it.
 
         The order is seeded, and the same each time for one request. Some may not be claimable.
         """
@@ -133,8 +132,13 @@ class Streams:
         taken, wanted = np.array([(stream.taken, stream.wanted) for stream in streams.values()]).T
         counts = wanted - taken
         yield from _interleave(arms, taken, counts, rng)
-        cycles = -(-self.ahead // int(counts.sum()))
-        yield from islice(_interleave(arms, wanted, counts * cycles, rng), self.ahead)
+        if self._thrift:
+            arms, counts = self._thrift.stock(rng)
+            wanted = np.array([self._streams[arm].wanted for arm in arms.tolist()], dtype=np.int64)
+            yield from _interleave(arms, wanted, counts, rng)
+        else:
+            cycles = -(-self.ahead // int(counts.sum()))
+            yield from islice(_interleave(arms, wanted, counts * cycles, rng), self.ahead)
 
     def rows(self) -> Iterator[list[Place]]:
         """The request's slots a row at a time, then `ahead` more rows. Some may have values."""
@@ -177,11 +181,11 @@ class Streams:
         return self._may_go_ahead(len(places))
 
     def _may_go_ahead(self, count: int) -> bool:
-        return (
-            self.missing > 0
-            and self._beyond + count <= min(self.ahead, self._affordable)
-            and self.room - count >= self.unclaimed
-        )
+        if self._thrift:
+            spare = self._thrift.allowance - (self._held - self._asked + self.unclaimed)
+        else:
+            spare = self.ahead - self._beyond
+        return self.missing > 0 and count <= spare and self.room - count >= self.unclaimed
 
     def claim(self, index: int, slot: int) -> None:
         """Reserve a free slot, and its share of the budget."""
@@ -318,10 +322,7 @@ class Streams:
                 else:
                     beyond += 1
         self.missing, self.unclaimed, self._beyond = missing, unclaimed, beyond
-        if self._waste is not None:
-            in_other_streams = self._held - (asked - unclaimed) - beyond
-            spare = int(self._waste * (self._used + asked)) - in_other_streams
-            self._affordable = max(spare, self._least_ahead)
+        self._asked = asked
 
 
 def _interleave(

@@ -73,7 +73,7 @@ def check_subroutine(subroutine: Subroutine, *, trials: int = 50) -> None:
     try:
         _check_manners(subroutine)
         for number, case in enumerate(_CASES[subroutine.slot]):
-            runs = (_Trial(subroutine, case, number, seed) for seed in range(trials))
+            runs = (_LemmaTrial(subroutine, case, number, seed) for seed in range(trials))
             errors = [error for trial in runs if (error := trial.error())]
             if len(errors) > allowed:
                 raise _Breach(
@@ -89,7 +89,7 @@ class _Breach(Exception):
     """The end of a sentence that starts with the subroutine's name."""
 
 
-class _Trial:
+class _LemmaTrial:
     """One call, on arms that are shuffled among others which it must leave alone."""
 
     def __init__(self, subroutine: Subroutine, case: _Case, number: int, seed: int) -> None:
@@ -159,7 +159,7 @@ class _Trial:
         return self._rng.normal(counts * means, np.sqrt(counts))
 
 
-def _partition_error(trial: _Trial, answer: Any) -> str | None:
+def _partition_error(trial: _LemmaTrial, answer: Any) -> str | None:
     large = trial.subset(answer)
     if len(large) != trial.k:
         raise _Breach(f"returned {len(large)} arms, not k = {trial.k}")
@@ -171,7 +171,7 @@ def _partition_error(trial: _Trial, answer: Any) -> str | None:
     return None
 
 
-def _estimate_error(trial: _Trial, answer: Any) -> str | None:
+def _estimate_error(trial: _LemmaTrial, answer: Any) -> str | None:
     if not isinstance(answer, numbers.Real) or not math.isfinite(answer):
         raise _Breach(f"returned {answer!r}, not a finite number")
     largest = trial.means[trial.arms].max()
@@ -180,7 +180,7 @@ def _estimate_error(trial: _Trial, answer: Any) -> str | None:
     return None
 
 
-def _eliminate_error(trial: _Trial, answer: Any) -> str | None:
+def _eliminate_error(trial: _LemmaTrial, answer: Any) -> str | None:
     kept = trial.subset(answer)
     marked = trial.arms[0]  # The lemma protects any one arm, not all at once.
     if trial.means[marked] >= trial.high and marked not in kept:
@@ -190,7 +190,7 @@ def _eliminate_error(trial: _Trial, answer: Any) -> str | None:
     return None
 
 
-_LEMMAS: dict[Slot, tuple[str, Callable[[_Trial, Any], str | None]]] = {
+_LEMMAS: dict[Slot, tuple[str, Callable[[_LemmaTrial, Any], str | None]]] = {
     "partition": ("Lemma 4.1", _partition_error),
     "estimate": ("Lemma 4.2", _estimate_error),
     "eliminate": ("Lemma 4.3", _eliminate_error),
@@ -200,7 +200,7 @@ _LEMMAS: dict[Slot, tuple[str, Callable[[_Trial, Any], str | None]]] = {
 def _check_manners(subroutine: Subroutine) -> None:
     """What stopping and resuming a run rely on."""
     case = _CASES[subroutine.slot][1]
-    first, again, stopped = (_Trial(subroutine, case, 0, 0) for _ in range(3))
+    first, again, stopped = (_LemmaTrial(subroutine, case, 0, 0) for _ in range(3))
     if (first.error(), first.history) != (again.error(), again.history):
         raise _Breach(
             "did something else when given the same samples again, so a run could not be "

@@ -63,7 +63,7 @@ class Logged:
 def mortal(journal: Path | None, log: Path | None) -> Result:
     file = os.open(log, os.O_WRONLY | os.O_APPEND) if log else None
     arms = [Logged(str(i), mean, file) for i, mean in enumerate((0.5, 0.3, 0.28, 0.2, 0.0))]
-    return select_sync(arms, k=2, sigma=1, budget=10**6, journal=journal)
+    return select_sync(arms, k=2, sigma=1, budget=10**6, journal=journal, trust_repeats=True)
 
 
 def kills(folder: Path, times: int) -> None:

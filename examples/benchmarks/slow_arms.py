@@ -1,21 +1,26 @@
-"""How busy 32 workers are on a file's ratings behind a log-normal delay (median 10 ms, σ = 1)."""
+"""How busy workers are, and how many calls they waste, behind a log-normal delay (σ = 1).
+
+The samples are a file's ratings. The delays pass on a simulated clock, so the figures are the
+scheduler's and not the machine's. `--real` waits them out, with a median of 10 ms.
+"""
 
 from __future__ import annotations
 
 import argparse
-import asyncio
 import math
 import random
-import time
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
+import anyio
+import attrs
 import numpy as np
+import trio.testing
 
 from bestk_framework import current_draw, select
 from bestk_framework.plugin import Settings, Simulator
 from bestk_replay import Replay
-
-WORKERS = 32
 
 
 @dataclass
@@ -27,34 +32,48 @@ class Delayed:
     busy: float = 0.0
 
     async def sample(self) -> float:
-        start, draw = time.perf_counter(), current_draw()
+        start, draw = anyio.current_time(), current_draw()
         try:
-            await asyncio.sleep(random.Random(draw.seed).lognormvariate(math.log(0.01), 1))
+            dice = random.Random(f"{draw.seed}:{self.name}")
+            await anyio.sleep(dice.lognormvariate(math.log(0.01), 1))
         finally:
-            self.busy += time.perf_counter() - start
+            self.busy += anyio.current_time() - start
         request = (np.array([number]) for number in (self.index, draw.slot, 1))
         return float(self.simulator.draw(*request, draw.run_seed)[0])
 
 
-async def main(file: str, columns: list[str], seeds: int) -> None:
-    busy, unused, drawn, seconds = 0.0, 0, 0, 0.0
-    async with Replay(file, columns=columns).open(Settings(k=3)) as replay:
+async def main(
+    file: str, columns: list[str], seeds: int, workers: list[int], **options: Any
+) -> None:
+    async with Replay(file, columns=columns).open(Settings.from_options(options)[0]) as replay:
         assert replay.simulator
-        for seed in range(seeds):
-            arms = [Delayed(name, i, replay.simulator) for i, name in enumerate(replay.names)]
-            start = time.perf_counter()
-            result = await select(arms, k=3, noise=replay.noise, concurrency=WORKERS, seed=seed)
-            seconds += time.perf_counter() - start
-            busy += sum(arm.busy for arm in arms)
-            unused, drawn = unused + result.samples_unused, drawn + result.samples
-    print(f"{seeds} runs: {drawn / seeds:,.0f} samples and {seconds / seeds:.1f} s each")
-    print(f"workers busy: {busy / WORKERS / seconds:.1%}")
-    print(f"drawn ahead and never used: {unused / drawn:.1%}")
+        for concurrency in workers:
+            busy = seconds = calls = needed = 0.0
+            for seed in range(seeds):
+                arms = [Delayed(name, i, replay.simulator) for i, name in enumerate(replay.names)]
+                slow = attrs.evolve(replay, arms=arms, simulator=None)
+                start = anyio.current_time()
+                result = await select(slow, concurrency=concurrency, seed=seed, **options)
+                seconds += anyio.current_time() - start
+                busy += sum(arm.busy for arm in arms)
+                calls += result.samples + result.calls_unfinished
+                needed += result.samples - result.samples_unused
+            print(
+                f"{concurrency} workers busy: {busy / concurrency / seconds:.0%}; calls: "
+                f"{calls / needed:.2f} times the {needed / seeds:,.0f} needed"
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
     parser.add_argument("--columns", action="append", default=[])
-    parser.add_argument("--seeds", type=int, default=10)
-    asyncio.run(main(**vars(parser.parse_args())))
+    parser.add_argument("-k", type=int, default=3)
+    parser.add_argument("--paired", action="store_true")
+    parser.add_argument("--scale")
+    parser.add_argument("--workers", type=int, nargs="+", default=[32, 200])
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--real", action="store_true")
+    given = vars(parser.parse_args())
+    clock = None if given.pop("real") else trio.testing.MockClock(autojump_threshold=0)
+    trio.run(partial(main, **given), clock=clock)

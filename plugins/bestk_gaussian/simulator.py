@@ -31,14 +31,14 @@ class Gaussian:
         noise = self._noise or declared
         yield ArmSet(
             names=list(map(str, range(len(self._means)))),
-            simulator=_Simulator(self._means, noise.sigma),
+            simulator=_NormalDraws(self._means, noise.sigma),
             means=self._means,
             noise=noise,
         )
 
 
 @attrs.frozen(eq=False)
-class _Simulator:
+class _NormalDraws:
     means: Floats
     sigma: float
 

@@ -49,3 +49,7 @@ def test_a_benchmark_runs(benchmark, words, expected):
 
 def test_the_slow_arms_benchmark_runs(benchmark, root):
     assert "workers busy" in benchmark("slow_arms.py", root / "examples/ratings.csv", "--seeds", 1)
+
+
+def test_the_study_benchmark_runs(benchmark):
+    assert "ms at 5,000" in benchmark("study_speed.py", "--questions", 2)
