@@ -51,7 +51,7 @@ class Candidates(Purses):
         contradicts = self._members[:, seconds] & ~self._members[:, firsts]
         staked = np.minimum(self._staked[:, firsts], self._staked[:, seconds])
         with np.errstate(divide="ignore"):
-            room = (self.goal - self._gains)[:, None] / staked
+            room = (self.threshold - self._gains)[:, None] / staked
         shortfalls: Floats = room.max(axis=0, initial=0, where=contradicts)
         return shortfalls
 
@@ -67,7 +67,7 @@ class Candidates(Purses):
         self._gains[sets] += gains
         self._staked[sets, outside[sets]] += stakes
         self._staked[sets, inside[sets]] += stakes
-        self._keep(self._gains < self.goal)
+        self._keep(self._gains < self.threshold)
 
     def _keep(self, sets: NDArray[np.bool_]) -> None:
         self._members, self._gains = self._members[sets], self._gains[sets]

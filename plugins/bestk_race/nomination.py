@@ -61,7 +61,7 @@ class Nomination(Purses):
             nominee.keep(keys)
             return -nominee.lower[nominee.keys.searchsorted(keys)]
         if nominee:  # Its loss must be made good. Its gain is void, since it may have been right.
-            self.goal -= nominee.gains.min(initial=0)
+            self.threshold -= nominee.gains.min(initial=0)
             self._nominee = None
         if self._risk(claims.firsts, claims.seconds) < RISK:
             gains, staked = np.zeros((2, len(keys)))
@@ -77,7 +77,7 @@ class Nomination(Purses):
         nominee.gains += np.bincount(claims, gains, len(nominee.keys))
         nominee.staked += np.bincount(claims, stakes, len(nominee.keys))
         played = nominee.staked > 0
-        bounds = (nominee.gains[played] - self.goal) / nominee.staked[played]
+        bounds = (nominee.gains[played] - self.threshold) / nominee.staked[played]
         nominee.lower[played] = np.maximum(nominee.lower[played], bounds)
 
     def _risk(self, firsts: Ints, seconds: Ints) -> float:

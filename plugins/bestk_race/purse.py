@@ -23,6 +23,8 @@ MOST_AT_RISK = 0.99
 #: To approximate is to assume that no difference lies further under 0 than this many standard
 #: deviations, once a pair has this many differences to estimate them from.
 DEVIATIONS, LEAST_TO_APPROXIMATE = 4.0, 10
+#: But people who have all agreed so far may yet differ by this part of the scale.
+LEAST_SPAN = 0.1
 
 
 class Purses(abc.ABC):
@@ -31,7 +33,7 @@ class Purses(abc.ABC):
     def __init__(self, problem: Problem, table: PairTable) -> None:
         self.problem, self.table = problem, table
         #: The log of the factor by which a purse must grow.
-        self.goal = -math.log(problem.delta * (1 - TABLE_SHARE))
+        self.threshold = -math.log(problem.delta * (1 - TABLE_SHARE))
 
     def bet(self, firsts: Ints, seconds: Ints, counts: Ints, differences: Differences) -> None:
         """Take in what `PairTable.add` is about to be given."""
@@ -60,6 +62,7 @@ class Purses(abc.ABC):
         span = np.full(len(keys), table.span)
         if self.problem.approximate:
             known = seen >= LEAST_TO_APPROXIMATE
-            span[known] = np.minimum(span, DEVIATIONS * np.sqrt(variances))[known]
+            guess = np.clip(DEVIATIONS * np.sqrt(variances), LEAST_SPAN * span, span)
+            span = np.where(known, guess, span)
         stakes = np.minimum(lead / (variances + means**2), MOST_AT_RISK / span)
         return np.log1p(stakes * np.maximum(values, -span)), stakes
