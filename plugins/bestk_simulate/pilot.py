@@ -26,6 +26,43 @@ _POINTS = 64
 _STEPS = 11
 
 
+ALL_THE_SAME = (
+    "Every rating in the pilot is the same, so it says nothing about their spread. "
+    "Collect more, or guess the means and use `bestk plan gaussian`."
+)
+
+
+class Posterior:
+    """Of the true means, given estimates with these variances. `spread` is that of one rating."""
+
+    def __init__(self, means: Floats, errors: Floats, spread: float) -> None:
+        self._means, self._errors = means, errors
+        # τ, the deviation of the true means, has a half-Cauchy prior, here on a logarithmic grid.
+        widest = 10 * max(spread, np.ptp(means))
+        self._taus = np.geomspace(math.sqrt(errors.min()) / 100, widest, 400)
+        evidence = np.array([self._log_evidence(tau) for tau in self._taus])
+        odds = np.exp(evidence - evidence.max()) * self._taus / (spread**2 + self._taus**2)
+        self._tau_chances = odds / odds.sum()
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        tau = rng.choice(self._taus, p=self._tau_chances)
+        centre, precisions = self._centre(tau)
+        centre += rng.normal() / math.sqrt(precisions.sum())
+        trust = tau**2 * precisions
+        likeliest = centre + trust * (self._means - centre)
+        return np.asarray(rng.normal(likeliest, np.sqrt(trust * self._errors)))
+
+    def _centre(self, tau: float) -> tuple[float, Floats]:
+        """The best estimate of the mean of all true means, and each arm's weight in it."""
+        precisions = 1 / (self._errors + tau**2)
+        return float(precisions @ self._means / precisions.sum()), precisions
+
+    def _log_evidence(self, tau: float) -> float:
+        centre, precisions = self._centre(tau)
+        misfit = precisions @ (self._means - centre) ** 2
+        return float(np.log(precisions).sum() - np.log(precisions.sum()) - misfit) / 2
+
+
 class Pilot:
     """From each arm's distinct ratings and their counts."""
 
@@ -34,10 +71,7 @@ class Pilot:
         self._means = np.array([levels @ counts for levels, counts in ratings]) / self.sizes
         levels = np.unique(np.concatenate([own for own, _ in ratings]))
         if len(levels) < 2:
-            raise InputError(
-                "Every rating in the pilot is the same, so it says nothing about their spread. "
-                "Collect more, or guess the means and use `bestk plan gaussian`."
-            )
+            raise InputError(ALL_THE_SAME)
         self._steps = levels if len(levels) <= _STEPS else None
         self._range = (noise.low, noise.high) if isinstance(noise, Bounded) else (-np.inf, np.inf)
         if self._steps is not None:
@@ -48,22 +82,11 @@ class Pilot:
         variances = (self._weights * self._offsets**2).sum(axis=1)
         #: The typical standard deviation of one rating.
         self.spread = math.sqrt(variances.mean())
-        self._errors = variances / self.sizes
-
-        # τ, the deviation of the true means, has a half-Cauchy prior, here on a logarithmic grid.
-        widest = 10 * max(self.spread, np.ptp(self._means))
-        self._taus = np.geomspace(math.sqrt(self._errors.min()) / 100, widest, 400)
-        evidence = np.array([self._log_evidence(tau) for tau in self._taus])
-        odds = np.exp(evidence - evidence.max()) * self._taus / (self.spread**2 + self._taus**2)
-        self._tau_chances = odds / odds.sum()
+        self._posterior = Posterior(self._means, variances / self.sizes, self.spread)
 
     def population(self, rng: np.random.Generator) -> Population:
         """One that is as likely as the pilot makes it."""
-        tau = rng.choice(self._taus, p=self._tau_chances)
-        centre, precisions = self._centre(tau)
-        centre += rng.normal() / math.sqrt(precisions.sum())
-        trust = tau**2 * precisions
-        means = rng.normal(centre + trust * (self._means - centre), np.sqrt(trust * self._errors))
+        means = self._posterior.draw(rng)
         shifts = means.copy()
         for _ in range(6):  # What is cut off at the scale's ends moves the mean, so aim again.
             points = (shifts[:, None] + self._offsets).clip(*self._range)
@@ -90,16 +113,6 @@ class Pilot:
         offsets[:, _POINTS:] = pooled[0]
         weights[:, _POINTS:] = pooled[1] * _BORROWED / pooled[1].sum()
         return offsets, weights
-
-    def _centre(self, tau: float) -> tuple[float, Floats]:
-        """The best estimate of the mean of all true means, and each arm's weight in it."""
-        precisions = 1 / (self._errors + tau**2)
-        return float(precisions @ self._means / precisions.sum()), precisions
-
-    def _log_evidence(self, tau: float) -> float:
-        centre, precisions = self._centre(tau)
-        misfit = precisions @ (self._means - centre) ** 2
-        return float(np.log(precisions).sum() - np.log(precisions.sum()) - misfit) / 2
 
 
 def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:

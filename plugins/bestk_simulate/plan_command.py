@@ -10,16 +10,21 @@ from typing import Any
 
 import click
 
-from bestk_framework import InputError
+from bestk_framework import InputError, SubGaussian
 from bestk_framework.cli import backend_group, current_backend, current_registry, run_options
 from bestk_framework.plugin import Backend, Registry, Settings
 
 from .forecast import NO_SIMULATOR, Forecaster
+from .people_forecast import LIMIT, WAVE, PeopleForecaster
 from .plan_output import Plan
 from .terminal import progress, say
 
 #: Unless the user names a number: this many studies, or after this many seconds at least a few.
 _STUDIES, _SECONDS, _FEW = 40, 22.0, 10
+#: The options that plan a study in people.
+_RECRUITING = ("people", "session", "wave", "stimuli")
+#: The options of `bestk run` that plan does not simulate.
+_NOT_SIMULATED = ("cases", "paired", "generalize", "by", "order", "versus")
 
 
 def _plan(backend: Backend, options: dict[str, Any]) -> None:
@@ -28,48 +33,75 @@ def _plan(backend: Backend, options: dict[str, Any]) -> None:
     if current_backend()[0] == "raters":  # Or it would first ask for all that a real study needs.
         raise InputError(NO_SIMULATOR)
     settings, own = Settings.from_options(options)
+    asked = {name: own.pop(name) for name in _RECRUITING if name in own}
+    _check(settings, in_people=bool(asked))
     if not 0 <= own.get("cost", 0) < math.inf:
-        raise InputError(f"--cost must be the price of one sample, 0 or more, not {own['cost']:g}.")
+        raise InputError(f"--cost must be a price, 0 or more, not {own['cost']:g}.")
     as_json = own.pop("as_json")
-    plan = anyio.run(partial(_simulate, backend, settings, current_registry(), **own))
+    plan = anyio.run(partial(_simulate, backend, settings, current_registry(), asked, **own))
     if as_json:
         click.echo(json.dumps(plan.to_dict(), allow_nan=False))
     else:
         plan.print()
 
 
+def _check(settings: Settings, in_people: bool) -> None:
+    if flags := [name for name in _NOT_SIMULATED if name in settings.declared()]:
+        raise InputError(
+            f"plan cannot forecast --{flags[0]}: it simulates the top k by mean, from independent "
+            "samples or from people. To see what such a run takes on a file or on guessed means, "
+            "use `bestk compare`."
+        )
+    if in_people and settings.budget:
+        raise InputError("Give the budget once: --people counts people, and --budget samples.")
+    if in_people and isinstance(settings.noise, SubGaussian):
+        raise InputError("People rate on a scale. Give --scale in place of --sigma.")
+    if settings.approximate and not in_people:
+        raise InputError("plan takes --approximate only for a study in people. Add --people.")
+
+
 async def _simulate(
     backend: Backend,
     settings: Settings,
     registry: Registry,
+    asked: dict[str, int],
     simulations: int | None = None,
     limit: int | None = None,
     cost: float | None = None,
 ) -> Plan:
     async with backend.open(settings) as arm_set:
-        forecaster = Forecaster(arm_set, settings, registry)
+        if arm_set.judge is not None:
+            raise InputError("plan cannot forecast duels. It needs ratings, or guessed means.")
+        people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
+        forecaster = people or Forecaster(arm_set, settings, registry)
         n = len(arm_set.names)
         if settings.k >= n:
             raise InputError(f"-k must be under {n}, the number of arms, or there is no study.")
-        limit = limit or max(forecaster.limit, settings.budget or 0)
-        if limit < n:
+        budget = asked.get("people", settings.budget)
+        limit = limit or max(forecaster.limit, budget or 0)
+        if people and limit < (budget or 0):
+            raise InputError(f"--limit must be at least {budget}, as many as --people.")
+        if not people and limit < n:
             raise InputError(f"--limit must be at least {n}, one sample for each arm.")
         # What a backend says of resampling its file is true of `bestk run`, and not here.
         say(note for note in arm_set.notes if "bestk analyze" not in note)
-        await _run_studies(forecaster, simulations, limit, bool(settings.budget))
+        await _run_studies(forecaster, simulations, limit)
     return Plan(
         settings=settings,
         arms=n,
-        pilot_ratings=int(forecaster.pilot.sizes.sum()) if forecaster.pilot else None,
+        pilot_ratings=forecaster.pilot_ratings,
         limit=limit,
         cost=cost,
         needs=forecaster.needs(),
         outlooks=forecaster.outlooks(),
+        assumptions=forecaster.assumptions(),
+        recruitment=people.recruitment if people else None,
+        people_paid=people.people_paid(limit) if people else None,
     )
 
 
 async def _run_studies(
-    forecaster: Forecaster, simulations: int | None, limit: int, has_budget: bool
+    forecaster: Forecaster | PeopleForecaster, simulations: int | None, limit: int
 ) -> None:
     deadline = math.inf if simulations else time.monotonic() + _SECONDS
     total = simulations or _STUDIES
@@ -78,33 +110,44 @@ async def _run_studies(
             if done >= _FEW and time.monotonic() > deadline:
                 say([f"Stopped at {done} to save time. --simulations {total} would run them all."])
                 break
-            await forecaster.run_to_the_end(limit)
-            # A chance needs more studies than a median does, and these are shorter.
-            for _ in range(2 * has_budget):
-                await forecaster.spend_the_budget()
+            await forecaster.simulate(limit)
             advance()
 
 
+def _count(flag: str, least: int, most: int, help: str) -> click.Option:
+    return click.Option([flag], metavar="N", type=click.IntRange(least, most), help=help)
+
+
 def _params() -> list[click.Option]:
+    refused = run_options(*_NOT_SIMULATED)
+    for option in refused:
+        option.hidden = True
     return [
         *run_options("k"),
         click.Option(["--budget"], type=int, help="Also show what this many samples buy."),
-        click.Option(["--cost"], type=float, metavar="PRICE", help="The price of one sample."),
+        _count("--people", 1, 10**6, "Plan in people, and show what this many buy."),
+        _count("--session", 2, 10**4, "The ratings that each person gives [as in the pilot]."),
+        _count("--wave", 1, 10**4, f"The people who are at work at once [{WAVE}]."),
+        _count("--stimuli", 1, 10**4, "How often one person can rate an item."),
         click.Option(
-            ["--simulations"],
-            metavar="N",
-            type=click.IntRange(1, 1_000_000),
-            help=f"Studies to simulate, and twice as many for each algorithm within the budget "
+            ["--cost"], type=float, metavar="PRICE", help="The price of one sample, or one person."
+        ),
+        _count(
+            "--simulations",
+            1,
+            10**6,
+            f"Studies to simulate, and twice as many for each algorithm within --budget "
             f"[{_STUDIES}, or fewer after {_SECONDS:g} s].",
         ),
         click.Option(
             ["--limit"],
             metavar="N",
             type=click.IntRange(1),
-            help="Give up a simulated study at this many samples [100,000 or more].",
+            help=f"Give up a simulated study here [100,000 samples or {LIMIT:,} people, or more].",
         ),
         *run_options("delta", "epsilon", "minimize", "seed", "scale", "sigma", "drift"),
-        *run_options("as_json", "plugin"),
+        *run_options("approximate", "as_json", "plugin"),
+        *refused,
     ]
 
 
@@ -114,5 +157,5 @@ plan = backend_group(
     "pilot's ratings (replay) or from guessed means (gaussian), and draws no real sample.",
     params=_params,
     callback=_plan,
-    takes_over=("dask",),  # Or a cluster would be started only to be refused.
+    takes_over=("dask", *_RECRUITING),  # A cluster would be started only to be refused.
 )

@@ -11,7 +11,9 @@ import click
 
 from bestk_framework.plugin import Settings
 
-from .forecast import DEFAULT, Need, Outlook
+from .figures import Need, Outlook
+from .forecast import DEFAULT
+from .people_forecast import Recruitment
 from .terminal import print_table
 
 _LABELS = {DEFAULT: f"{DEFAULT} (default)", "uniform": "uniform (all equally)"}
@@ -24,19 +26,36 @@ class Plan:
     #: How many ratings the pilot has. None if the means were given.
     pilot_ratings: int | None
     limit: int
-    #: Of one sample.
+    #: Of one sample, or of one person.
     cost: float | None
     needs: Sequence[Need]
     outlooks: Sequence[Outlook]
+    assumptions: Sequence[str]
+    #: If given, all counts are of people.
+    recruitment: Recruitment | None
+    #: On average, within the budget.
+    people_paid: float | None
+
+    @property
+    def _unit(self) -> str:
+        return "people" if self.recruitment else "samples"
+
+    @property
+    def _budget(self) -> int | None:
+        return self.recruitment.people if self.recruitment else self.settings.budget
 
     def to_dict(self) -> dict[str, Any]:
-        echoed = ("k", "delta", "epsilon", "budget", "minimize", "seed")
-        own = ("arms", "pilot_ratings", "limit", "cost")
+        echoed = ("k", "delta", "epsilon", "budget", "minimize", "seed", "approximate")
+        own = ("arms", "pilot_ratings", "limit", "cost", "people_paid")
+        recruiting = attrs.fields_dict(Recruitment)
         return {
             "schema": 1,
             **{name: getattr(self.settings, name) for name in echoed},
             **{name: getattr(self, name) for name in own},
-            "budget_cost": self._price(self.settings.budget),
+            **{name: getattr(self.recruitment, name, None) for name in recruiting},
+            "unit": self._unit,
+            "budget_cost": self._price(self._budget),
+            "people_cost": self._price(self.people_paid),
             "tolerances": [
                 attrs.asdict(need)
                 | {"median_cost": self._price(need.median), "p90_cost": self._price(need.p90)}
@@ -47,71 +66,78 @@ class Plan:
 
     def print(self) -> None:
         self._print_needs()
-        if self.outlooks:
-            self._print_outlooks()
         studies = f"{self.needs[0].simulations:,} simulated studies"
         if self.outlooks:
-            studies += f", and {self.outlooks[0].simulations:,} for each algorithm"
-        basis = (
-            "The given means are taken as true."
-            if self.pilot_ratings is None
-            else f"Each draws true means that fit the pilot's {self.pilot_ratings:,} ratings."
-        )
-        click.echo(f"\nFrom {studies}.\n{basis}")
+            self._print_outlooks()
+            if not self.recruitment:
+                studies += f", and {self.outlooks[0].simulations:,} for each algorithm"
+        click.echo("\n".join([f"\nFrom {studies}.", *self.assumptions]))
         if self.outlooks:
             margin = min(math.ceil(100 / math.sqrt(self.outlooks[0].simulations)), 100)
             click.echo(f"A chance may be off by {margin} points; more --simulations narrow that.")
 
     def _print_needs(self) -> None:
-        settings = self.settings
+        settings, plan = self.settings, self.recruitment
         click.echo(
-            f"Samples to certify the {'lowest' if settings.minimize else 'best'} {settings.k:,} of "
-            f"{self.arms:,} with {100 - 100 * settings.delta:.10g}% confidence:\n"
+            f"{f'People, at {plan.session:,} ratings each,' if plan else 'Samples'} needed to "
+            f"certify the {'lowest' if settings.minimize else 'best'} {settings.k:,} of "
+            f"{self.arms:,} with {'about ' * settings.approximate}"
+            f"{100 - 100 * settings.delta:.10g}% confidence:\n"
         )
-        headings = ["to within", "median", "90th percentile"]
-        if self.cost is not None:
-            headings += ["median cost", "90th percentile cost"]
-        rows = []
-        for need in self.needs:
-            counts = [("" if n else "over ", n or self.limit) for n in (need.median, need.p90)]
-            row = [f"{need.epsilon:g}" if need.epsilon else "0 (exact)"]
-            row += [f"{over}{count:,}" for over, count in counts]
-            if self.cost is not None:
-                row += [f"{over}{_money(count * self.cost)}" for over, count in counts]
-            rows.append(row)
-        print_table(headings, rows)
+        print_table(
+            ["differences to ignore", "enough for half of studies", "enough for 9 in 10"],
+            (
+                [
+                    f"up to {need.epsilon:g}" if need.epsilon else "0 (exact)",
+                    *map(self._amount, (need.median, need.p90)),
+                ]
+                for need in self.needs
+            ),
+        )
         if any(need.p90 is None for need in self.needs):
             click.echo(
-                "\nover: the arms at the boundary may be too close to part. "
-                "A higher --limit simulates further."
+                f"\nSome studies were given up at {self.limit:,} {self._unit}: the arms at the "
+                "boundary may be too close to part. A higher --limit simulates further."
             )
 
     def _print_outlooks(self) -> None:
-        budget, epsilon = self.settings.budget, self.settings.epsilon
-        price = self._price(budget)
-        costing = "" if price is None else f", costing {_money(price)},"
+        epsilon = self.settings.epsilon
         within = f", if {epsilon:g} is too small to matter" if epsilon else ""
-        click.echo(f"\nWhat a budget of {budget:,} samples{costing} buys{within}:\n")
+        budget = self._amount(self._budget) + "," * (self.cost is not None)
+        click.echo(f"\nWhat a budget of {budget} buys{within}:\n")
         print_table(
-            ["algorithm", "right", "certified", "tolerance", "true error"],
+            [
+                "algorithm",
+                "chance of the\nright answer",
+                "chance of\ncertifying it",
+                "typically certified\nto within",
+                "9 answers in 10\nare off by at most",
+            ],
             (
                 [
                     _LABELS.get(outlook.algorithm, outlook.algorithm),
                     f"{outlook.chance_right:.0%}",
                     f"{outlook.chance_certified:.0%}",
                     _tolerance(outlook),
-                    f"≤ {outlook.miss_p90:.2g}" if outlook.miss_p90 else "0",
+                    f"{outlook.miss_p90:.2g}",
                 ]
                 for outlook in self.outlooks
             ),
         )
-        click.echo(
-            "\nright: the chance of the right answer. certified: the chance of proving it.\n"
-            "tolerance: the median that a run certifies. true error: in 9 runs of 10."
+        if self.people_paid is not None:
+            paid = self._amount(round(self.people_paid))
+            click.echo(f"\nA study stops once it is certified, so on average it takes {paid}.")
+
+    def _amount(self, count: int | None) -> str:
+        """In samples or people, and in money. None is beyond the limit."""
+        over, count = ("", count) if count is not None else ("over ", self.limit)
+        price = self._price(count)
+        return (
+            f"{over}{count:,} {self._unit}{'' if price is None else f', costing {_money(price)}'}"
         )
 
-    def _price(self, samples: int | None) -> float | None:
-        return None if samples is None or self.cost is None else round(samples * self.cost, 10)
+    def _price(self, count: float | None) -> float | None:
+        return None if count is None or self.cost is None else round(count * self.cost, 10)
 
 
 def _tolerance(outlook: Outlook) -> str:

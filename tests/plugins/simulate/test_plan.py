@@ -1,4 +1,6 @@
 import math
+import random
+import re
 import statistics
 import subprocess
 import sys
@@ -114,12 +116,47 @@ def test_backends_with_real_samples_are_refused(bestk, tmp_path, backend):
         (["--cost", -1], "--cost"),
         (["--cost", "nan"], "--cost"),
         (["--simulations", 0], "--simulations"),
+        (["--people", 50], "--rater"),
+        (["--people", 50, "--budget", 99], "budget once"),
+        (["--approximate"], "--people"),
+        (["--order"], "cannot forecast --order"),
+        (["--by", "wins"], "cannot forecast --by"),
     ],
 )
 def test_bad_input_is_refused(bestk, words, message):
     outcome = bestk(*GUESS, *words)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def write_people(gap):
+    rng = random.Random(0)
+    rows = [
+        f"p{person},{item},{harshness + level + rng.random():.2f}"
+        for person, harshness in enumerate([1, 2] * 20)
+        for item, level in [("a", gap), ("b", 0)] * 2
+    ]
+    Path("pilot.csv").write_text("\n".join(["who,item,rating", *rows]))
+    return ["plan", "replay", "pilot.csv", "--rater", "who", "-k", 1, "--scale", "1:5"]
+
+
+@pytest.mark.parametrize("more", [[], ["--minimize"]])
+def test_people_are_forecast_in_whole_waves_and_priced_by_the_head(bestk, more):
+    # A gap of a quarter of the scale takes at least ln 20 / ln 1.25 = 13.4 people to prove.
+    words = ["--people", 50, "--session", 8, "--wave", 10, "--cost", 1.5, "--simulations", 3]
+    plan = bestk(*write_people(1), *words, *more, "--json").json
+    exact = plan["tolerances"][-1]
+    assert (plan["unit"], exact["median"], exact["median_cost"]) == ("people", 20, 30)
+    assert (plan["people_paid"], plan["people_cost"], plan["budget_cost"]) == (20, 30, 75)
+    assert plan["algorithms"][0]["chance_right"] == plan["algorithms"][0]["chance_certified"] == 1
+
+
+def test_too_few_people_buy_the_answer_without_its_proof(bestk):
+    words = ["--people", 5, "--cost", 2, "--simulations", 2, "--limit", 8]
+    out = bestk(*write_people(1), *words).out
+    for text in ("at 4 ratings each", "over 8 people", "5 people, costing 10.00", "by 40 people"):
+        assert text in out
+    assert re.search(r"100% +0% ", out)
 
 
 def test_the_speed_benchmark_runs(root):

@@ -1,0 +1,137 @@
+"""Simulated studies in which a person is a row, and what they say of the real one."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+
+from bestk_framework import InputError
+from bestk_framework.plugin import ArmSet, Board, Floats, Problem, Registry, Row, Settings
+from bestk_kit.sessions import session_ratings
+
+from .crowd import PeoplePilot
+from .figures import Need, Outlook, ladder
+from .forecast import DEFAULT
+from .waves import run_in_waves
+
+#: The people who are at work at once, and where a study is given up, unless the user says.
+WAVE, LIMIT = 20, 500
+
+
+@attrs.frozen(kw_only=True)
+class Recruitment:
+    """How people come, and what each is asked."""
+
+    #: The most who are paid. None for no budget.
+    people: int | None
+    session: int
+    wave: int
+    #: How often one person can rate an item. None for as often as a session wants.
+    stimuli: int | None
+
+
+class PeopleForecaster:
+    """`asked` has the fields of `Recruitment` that the user gave."""
+
+    def __init__(
+        self, arm_set: ArmSet, settings: Settings, registry: Registry, asked: dict[str, int]
+    ) -> None:
+        rows, n = arm_set.observed.rows() if arm_set.observed else None, len(arm_set.names)
+        if not rows:
+            raise InputError(
+                "To plan in people, plan needs a pilot that says who gave each rating: "
+                "`bestk plan replay FILE --rater COLUMN`."
+            )
+        self.pilot = pilot = PeoplePilot(rows, n, settings.noise or arm_set.noise)
+        self.pilot_ratings = pilot.ratings
+        session = asked.get("session", pilot.session)
+        self.recruitment = Recruitment(
+            people=asked.get("people"),
+            session=session,
+            wave=asked.get("wave", WAVE),
+            stimuli=asked.get("stimuli", None if pilot.repeats or session > n else 1),
+        )
+        self.limit = LIMIT
+        self._settings, self._sign = settings, -1 if settings.minimize else 1
+        self._algorithm = registry.get("algorithm", DEFAULT)
+        self._problem = Problem(
+            n=n,
+            k=settings.k,
+            delta=settings.delta,
+            epsilon=settings.epsilon,
+            noise=pilot.scale.scaled(self._sign),
+            rows="people",
+            approximate=settings.approximate,
+        )
+        tolerances = np.array(ladder(pilot.spread, settings.epsilon))
+        self._tolerances = tolerances[tolerances >= settings.epsilon]
+        #: For each study, the people paid by the time that it certifies each tolerance.
+        self._milestones: list[Floats] = []
+        #: For each study within the budget, its true tolerance and the one that it certified.
+        self._marks: list[tuple[float, float]] = []
+        self._guarantee = "approximate" if settings.approximate else self._algorithm.guarantee
+
+    async def simulate(self, limit: int) -> None:
+        """One more study. It goes on past the budget, and is marked as it stood there."""
+        rng = np.random.default_rng([self._settings.seed + len(self._milestones), 3])
+        crowd, plan = self.pilot.crowd(rng), self.recruitment
+        merits = self._sign * crowd.means
+        milestones = np.full(len(self._tolerances), np.inf)
+        mark = 0.0, 0.0
+
+        def person(board: Board) -> Row:
+            assert board.urgency is not None
+            row = crowd.person(session_ratings(board.urgency, plan.session, rng, plan.stimuli))
+            return attrs.evolve(row, values=self._sign * row.values)
+
+        def watch(people: int, board: Board) -> None:
+            nonlocal mark
+            paid = min(people + -people % plan.wave, limit)
+            if people <= (plan.people or 0):
+                paid, mark = min(paid, plan.people or 0), (_miss(board, merits), board.tolerance)
+            met = board.tolerance <= self._tolerances
+            milestones[met] = np.minimum(milestones[met], paid)
+
+        problem = attrs.evolve(self._problem, people=limit)
+        _, board = await run_in_waves(self._algorithm, problem, person, plan.wave, watch)
+        self._milestones.append(milestones)
+        self._marks.append(mark)
+        if board.doubts:
+            self._guarantee = "approximate"
+
+    def needs(self) -> list[Need]:
+        return list(map(Need.of, self._tolerances.tolist(), np.transpose(self._milestones)))
+
+    def outlooks(self) -> list[Outlook]:
+        outlook = Outlook.of(DEFAULT, self._guarantee, self._marks, self._settings.epsilon)
+        return [outlook] if self.recruitment.people else []
+
+    def people_paid(self, limit: int) -> float:
+        """On average, by a study that ends at its certificate or with its budget."""
+        ends = np.transpose(self._milestones)[-1]
+        return float(np.minimum(ends, self.recruitment.people or limit).mean())
+
+    def assumptions(self) -> list[str]:
+        plan, pilot = self.recruitment, self.pilot
+        lines = [
+            f"Each draws true means that fit the pilot's {pilot.ratings:,} ratings by "
+            f"{pilot.people:,} people.",
+            f"People come {plan.wave:,} at a time (--wave), and all who have begun are paid.",
+        ]
+        if plan.stimuli:
+            lines.append(f"One person rates at most {plan.stimuli:,} of each item (--stimuli).")
+        if not pilot.repeats and plan.stimuli != 1:
+            lines.append(
+                "Nobody in the pilot rated an item twice, so it cannot show personal tastes. "
+                "If there are any, more people are needed."
+            )
+        if self._guarantee == "approximate" and not self._settings.approximate:
+            lines.append("With as many skips as in the pilot, the result will be approximate.")
+        return lines
+
+
+def _miss(board: Board, merits: Floats) -> float:
+    """By how much an arm that is left out truly exceeds one in the answer."""
+    chosen = board.state == 1
+    chosen[board.leaders] = True
+    return max(0.0, float(merits[~chosen].max() - merits[chosen].min()))
