@@ -39,6 +39,8 @@ def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, r
     [
         (["calibration.py", "--seeds", 1], "| 1 of 2 normal arms |"),
         (["speed.py", "--seeds", 1, "--arms", 50], "50 arms: certified"),
+        (["duels.py", "--seeds", 1, "--players", 5], "| 1 of 5 |"),
+        (["people.py", "--seeds", 1, "--only", "people-errors"], "| opposed tastes |"),
         (["overhead.py", "--runs", 1], "bestk --help:"),
         (["durability.py", "--samples", 2000, "--kills", 1], "those of an unbroken run"),
     ],
