@@ -158,11 +158,13 @@ def count_people(runs: int) -> None:
     for options in ({}, {"approximate": True}):
         results = [crowd.run(seed, 2, people=500, session=60, **options) for seed in range(runs)]
         people = [result.people for result in results]
+        paid = [min(-(-count // crowd.at_once) * crowd.at_once, 500) for count in people]
         right = [r for r in results if r.status == "certified" and set(r.selected) == {"0", "1"}]
         labels = "/".join(sorted({result.guarantee for result in results}))
         print(
             f"{labels}: {statistics.fmean(people):.0f} people on average, from {min(people)} to "
-            f"{max(people)}; {len(right)} certified and right",
+            f"{max(people)}, and {statistics.fmean(paid):.0f} with the rest of the last wave; "
+            f"{len(right)} certified and right",
             flush=True,
         )
 

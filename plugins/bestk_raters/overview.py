@@ -91,8 +91,9 @@ def _waiting(dispatcher: Dispatcher) -> dict[str, Any] | None:
 def _recruit(dispatcher: Dispatcher, result: Result, means: dict[str, float]) -> dict[str, Any]:
     """How many more people can take part, and about how many it will take. Either may be None.
 
-    The margin is known to within some width, which shrinks as the root of the number of people.
-    The study ends when that is down to the margin itself, plus the tolerance that was asked for.
+    The margin is known to within some width, and the study ends when that is down to the margin
+    itself, plus the tolerance that was asked for. The width shrinks as the root of the number of
+    people. A proof from sessions is faster: most of its width is for rare people not yet seen.
     """
     most, budget = dispatcher.free_places(), dispatcher.run.settings.budget
     at_work = len(dispatcher.present())
@@ -106,6 +107,7 @@ def _recruit(dispatcher: Dispatcher, result: Result, means: dict[str, float]) ->
     is_plain = result.by == "mean" and not result.order and result.versus is None
     if is_plain and so_far >= _FEWEST and result.epsilon and gap + result.epsilon_requested > 0:
         used = so_far * (1 - result.samples_unused / result.samples)
-        needed = used * ((gap + result.epsilon) / (gap + result.epsilon_requested)) ** 2
+        power = 1 if result.people and result.guarantee == "proven" else 2
+        needed = used * ((gap + result.epsilon) / (gap + result.epsilon_requested)) ** power
         about = min(max(math.ceil(needed - so_far) - at_work, int(not at_work)), most)
     return {"about": about, "most": None if math.isinf(most) else most}

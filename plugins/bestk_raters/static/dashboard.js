@@ -118,6 +118,7 @@ function render() {
   draw("summary", state.summary, sentence);
   draw("waiting", waitingText(state.waiting), sentence);
   draw("warnings", state.warnings, (all) => all.map((text) => make("p", "banner warn", ...sentence(text))));
+  draw("item-count", whole(state.items.length));
   draw("items", state.items, (all) => all.map(itemRow));
   const outcomes = Object.entries(state.outcomes).map(([name, n]) => `${whole(n)} ${OUTCOMES[name] ?? name}`);
   draw("outcomes", outcomes.join(", ") || "Nobody has come yet.");
