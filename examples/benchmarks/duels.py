@@ -12,7 +12,7 @@ from page import parser_for, publish
 
 from bestk_framework import Duels, current_draw, select_sync
 
-EIGHT = [1200, 1160, 1140, 1100, 1080, 1050, 1000, 950]
+EIGHT: list[float] = [1200, 1160, 1140, 1100, 1080, 1050, 1000, 950]
 
 
 def field(n: int) -> list[float]:
