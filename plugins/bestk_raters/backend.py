@@ -114,6 +114,7 @@ class Fieldwork:
         arm_set = self.terms.arm_set()
         return attrs.evolve(
             arm_set,
+            notes=[*arm_set.notes, *self.design.notes],
             review=self._review,
             doubts=lambda result: review.doubts(self.roster, result) if self.roster else (),
             remarks=lambda result: review.remarks(self.roster, result) if self.roster else (),

@@ -59,7 +59,7 @@ class BlockTerms:
             fingerprint=json.dumps(meaning),
             drift=True,
             ahead=max(64, 2 * len(items.stimuli), ratings_ahead // design.block_size),
-            notes=[*items.notes, *design.notes],
+            notes=items.notes,
         )
 
     def supply(self, run: Run, roster: Roster) -> Blocks:
@@ -132,7 +132,7 @@ class SessionTerms:
             names=list(items.stimuli),
             desk=self.desk,
             fingerprint=json.dumps(meaning),
-            notes=[*items.notes, *design.notes, *self._notes()],
+            notes=[*items.notes, *self._notes()],
         )
 
     def supply(self, run: Run, roster: Roster) -> Sessions:

@@ -18,6 +18,13 @@ from bestk_framework.plugin import Journal
 from bestk_raters.backend import Raters
 
 ITEMS = "item,text\na,about a\nb,about b\nc,about c\n"
+# Without these, each new window spends a second on drawing an address bar that nobody sees.
+LEAN_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,PaintHolding",
+]
 
 
 class Served:
@@ -116,8 +123,10 @@ class Person:
         return response.json()
 
     def put(self, task, value):
-        path = f"/api/tasks/{task['task']}"
-        return self.study.http.put(path, json={"value": value}, headers=self.headers)
+        return self.send(task, {"value": value})
+
+    def send(self, task, body):
+        return self.study.http.put(f"/api/tasks/{task['task']}", json=body, headers=self.headers)
 
     def skip(self, task):
         return self.study.http.delete(f"/api/tasks/{task['task']}", headers=self.headers)
@@ -187,7 +196,7 @@ def browser():
         if not os.path.exists(chromium):
             give_up = pytest.fail if os.environ.get("BESTK_REQUIRE_BROWSER") == "1" else pytest.skip
             give_up("there is no Chromium: install it, or run `playwright install chromium`")
-        launched = playwright.chromium.launch(executable_path=chromium)
+        launched = playwright.chromium.launch(executable_path=chromium, args=LEAN_CHROMIUM)
         yield launched
         launched.close()
 

@@ -152,7 +152,7 @@ def test_a_choice_with_only_a_budget_runs_as_sessions_of_duels(serve):
         while (response := rater.ask()).status_code == 200:
             first, second = (each["text"] for each in response.json()["stimuli"])
             assert first[1] == second[1]
-            rater.put(response.json(), int(first < second))
+            rater.send(response.json(), {"choice": "A" if first < second else "B"})
     result = study.wait()
     assert (result.duels, result.people, result.samples) == (True, 2, 12)
     assert (result.arms[0].mean, result.arms[2].mean) == (1, 0)

@@ -1,10 +1,6 @@
 """The HTTP API of the screens, as another front end would use it."""
 
 
-def send(person, task, body):
-    return person.study.http.put(f"/api/tasks/{task['task']}", json=body, headers=person.headers)
-
-
 def test_side_by_side_takes_a_value_for_each_and_serves_each_file_unnamed(serve, media):
     files = [media(f"secret-{name}.wav", n).read_bytes() for n, name in enumerate("rab")]
     items = "item,media,reference\n" + "".join(f"{x},secret-{x}.wav,secret-r.wav\n" for x in "ab")
@@ -19,9 +15,9 @@ def test_side_by_side_takes_a_value_for_each_and_serves_each_file_unnamed(serve,
     for number in ("3", "-1", "x"):
         assert study.http.get(f"/media/{task['task']}/{number}").status_code == 404
     for body in [{"value": 3}, {"values": [3]}, {"values": [3, 6]}, {"values": [3, None]}]:
-        assert send(ann, task, body).status_code == 422, body
-    assert send(ann, task, {"values": [2, 5]}).json() == {"values": [2, 5]}
-    assert send(ann, task, {"values": [1, 1]}).json() == {"values": [2, 5]}
+        assert ann.send(task, body).status_code == 422, body
+    assert ann.send(task, {"values": [2, 5]}).json() == {"values": [2, 5]}
+    assert ann.send(task, {"values": [1, 1]}).json() == {"values": [2, 5]}
     assert {row.stimulus: row.value for row in study.rows()} == {
         f"secret-{'rab'[files.index(file)]}.wav": x for file, x in zip(got[1:], (2, 5), strict=True)
     }
@@ -31,9 +27,9 @@ def test_a_choice_takes_no_preference_only_if_the_study_allows_it(serve):
     ann = serve(study="screen = 'choice'", people=5).join("ann")
     task = ann.task()
     for body in [{"choice": "none"}, {"choice": ["A"]}, {"value": 1}]:
-        assert send(ann, task, body).status_code == 422, body
-    assert send(ann, task, {"choice": "B"}).json() == {"choice": "B"}
-    assert send(ann, task, {"choice": "A"}).json() == {"choice": "B"}
+        assert ann.send(task, body).status_code == 422, body
+    assert ann.send(task, {"choice": "B"}).json() == {"choice": "B"}
+    assert ann.send(task, {"choice": "A"}).json() == {"choice": "B"}
 
 
 def test_a_comment_is_asked_once_and_must_be_short_text(serve):
