@@ -18,7 +18,7 @@ from ..sampling.accounts import Accounts
 from ..sampling.backend import ArmSet
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
-from ..sampling.source import Source, RunTerms
+from ..sampling.source import RunTerms, Source
 from ..storage.journal import Journal
 from .preparation import Prepared
 from .recorder import Recorder

@@ -27,7 +27,7 @@ from ..sampling.people import PeopleSource, RowDesk
 from ..sampling.pool import Pool
 from ..sampling.row_pool import RowPool
 from ..sampling.simulated import SimulatedSource
-from ..sampling.source import Source, RunTerms
+from ..sampling.source import RunTerms, Source
 from ..storage.journal import Journal
 from .execution import Execution
 from .preparation import prepare

@@ -14,7 +14,7 @@ from ..model.errors import SampleError
 from ..model.result import ArmResult, Result
 from ..model.vocabulary import Floats, Ints, State, Status, weakest
 from ..sampling.backend import ArmSet
-from ..sampling.source import Source, RunTerms
+from ..sampling.source import RunTerms, Source
 from .preparation import Prepared
 from .tally import Tally
 

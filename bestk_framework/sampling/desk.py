@@ -13,7 +13,7 @@ from ..model.sampler import Batch
 from ..model.vocabulary import Ints
 from ..storage.journal import Journal
 from .offers import MOST_LEAD, Offers
-from .source import StreamSource, RunTerms
+from .source import RunTerms, StreamSource
 
 
 class Desk:

@@ -31,7 +31,7 @@ from ..model.noise import sample_range
 from ..storage.journal import Answer, Record
 from .attempts import Attempts, as_failure, backoff
 from .control import LAST_CALL
-from .source import StreamSource, RunTerms
+from .source import RunTerms, StreamSource
 
 #: An arm that never yields would starve the loop, so a worker commits and yields this often.
 YIELD_SECONDS = 0.02

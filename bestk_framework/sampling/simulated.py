@@ -13,7 +13,7 @@ from ..model.noise import LARGEST, Bounded, sample_range
 from ..model.sampler import MOST_SAMPLES, Batch, Stopped
 from ..model.vocabulary import Ints, Status
 from .backend import Simulator
-from .source import Source, RunTerms
+from .source import RunTerms, Source
 
 #: How often a simulation lets the rest of the event loop run.
 YIELD_SECONDS = 0.05

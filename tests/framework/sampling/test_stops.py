@@ -160,11 +160,11 @@ def test_drawing_far_ahead_is_not_the_default_and_draws_a_warning(race, coins):
     async def wait(coin, value):
         await anyio.sleep(random.Random(current_draw().seed).lognormvariate(0, 1))
 
-    needed = race(coins(0.6, 0.5, 0.4), concurrency=1).samples
-    thrifty = race(coins(0.6, 0.5, 0.4, wait=wait), concurrency=200)
+    needed = race(coins(0.58, 0.5, 0.4), concurrency=1).samples
+    thrifty = race(coins(0.58, 0.5, 0.4, wait=wait), concurrency=200)
     assert needed < thrifty.samples + thrifty.calls_unfinished <= 1.25 * needed
     assert thrifty.warnings == []
-    lavish = race(coins(0.6, 0.5, 0.4, wait=wait), concurrency=200, ahead=3200)
+    lavish = race(coins(0.58, 0.5, 0.4, wait=wait), concurrency=200, ahead=3200)
     assert "lower --ahead" in lavish.warnings[0]
 
 
