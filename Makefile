@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo demo-raters test lint
 
 demo: .venv/.base
-	$(BIN)/bestk run replay examples/ratings.csv -k 3
+	$(BIN)/bestk run replay examples/scores.csv --scale 0:1 --paired -k 1
 
 demo-raters: .venv/.base
 	$(BIN)/python examples/raters/demo.py

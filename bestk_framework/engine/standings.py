@@ -101,6 +101,10 @@ class Standings:
         return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def _ranked(self, arms: Ints) -> Ints:
+        """As `Result.ranked` has them: by paired differences if all are known, else by means."""
+        differences = self._terms.board.differences
+        if differences is not None and np.isfinite(differences[0]).all():
+            return arms[np.argsort(-differences[0, arms], kind="stable")]
         means = self._tally.means()[arms]
         return arms[
             np.argsort(means if self._prepared.settings.minimize else -means, kind="stable")

@@ -107,8 +107,11 @@ class Findings:
         sign = 1 if self.minimize else -1
         claimed = {name: place for place, name in enumerate(self.selected)} if self.order else {}
 
+        # On rows, arms' means are over different cases, and their differences are not.
+        paired = self.reference is not None and all(a.difference is not None for a in self.arms)
+
         def place(arm: ArmResult) -> tuple[float, ...]:
-            estimate = arm.mean if self.versus is None or arm.difference is None else arm.difference
+            estimate = arm.difference if paired else arm.mean
             proved = claimed.get(arm.name, (arm.rank_best or 0) + (arm.rank_worst or 0))
             side = not arm.selected, arm.name != self.versus
             return *side, proved, estimate is None, sign * (estimate or 0)
