@@ -155,7 +155,7 @@ class _Top(Goal):
     def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         self._settle_by_count(*bounds.wins(), scores)
         arms, places = _ranking(self._arms(OPEN), scores), self._places()
-        leaders, others = arms[:places], arms[places:]
+        leaders, others = np.sort(arms[:places]), np.sort(arms[places:])  # Quicker to look up.
         lower = bounds.lower(leaders[:, None], others)
         self.state[leaders[(lower > 0).all(axis=1)]] = ACCEPTED
         self.state[others[(lower > 0).all(axis=0)]] = REJECTED

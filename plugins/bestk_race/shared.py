@@ -12,6 +12,7 @@ from bestk_framework.plugin import (
     Board,
     CaseEvidence,
     Floats,
+    Ints,
     Problem,
     Sampler,
     Stopped,
@@ -24,21 +25,25 @@ from .pacing import ENDLESS, catching_up, together
 MOST_ALIKE = 200
 #: Among this many arms, all pairs are compared at the end, which narrows the ranks.
 MOST_FULLY_COMPARED = 200
+#: Beyond this many open pairs, the arms' own intervals do most of the work if they count.
+MOST_WATCHED = 5000
 
 
 class SharedCases:
     def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
         self.problem, self.sampler, self.board = problem, sampler, board
         self.inquiry = Inquiry(problem, board)
-        self.evidence = CaseEvidence(problem, self.inquiry.goal)
+        self.goal = self.inquiry.goal
+        self.evidence = CaseEvidence(problem, self.goal)
         #: How many cases each arm can have.
         self.limits = np.full(problem.n, problem.cases or ENDLESS)
-        self._tie_breaks = 1e-15 * sampler.rng.random(problem.n)
-        self.claims = self.inquiry.goal.read(self.evidence, self._tie_breaks)
+        self._tie_breaks = sampler.rng.random(problem.n)
+        self._read(self._tie_breaks)
 
     async def run(self) -> None:
         try:
             while not self._post():
+                self._give_up_on_twins()
                 await self._step()
         except Stopped:
             self._post(last=True)
@@ -47,15 +52,17 @@ class SharedCases:
     async def _step(self) -> None:
         evidence, drift, epsilon = self.evidence, self.problem.drift, self.problem.epsilon
         if drift:
-            wanted = together(evidence, self.inquiry.goal.in_play(evidence), self.limits)
+            wanted = together(evidence, self.goal.in_play(evidence), self.limits)
         else:
-            wanted = catching_up(evidence, *self.claims.needed(epsilon), epsilon, self.limits)
+            firsts, seconds = self.watched
+            needed = evidence.lower(firsts, seconds) < -epsilon
+            wanted = catching_up(evidence, firsts[needed], seconds[needed], epsilon, self.limits)
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")
         try:
             batch = await self.sampler.draw(arms, wanted[arms], allow_short=not drift)
-        except Stopped as stop:
+        except Stopped as stop:  # The bounds hold case by case, wherever the step was cut.
             self._take_in(stop.partial)
             raise
         self._take_in(batch)
@@ -66,39 +73,42 @@ class SharedCases:
         self.evidence.add(batch)
         arms, bounds = batch.arms, self.evidence.arms
         self.board.bounds(arms, bounds.low[arms], bounds.high[arms])
-        self.evidence.catch_up(self.claims.firsts, self.claims.seconds)
+        self.evidence.catch_up(*self.watched)
 
     def _post(self, last: bool = False) -> bool:
-        evidence, goal, problem = self.evidence, self.inquiry.goal, self.problem
-        scores = self._scores(last)
-        claims = goal.read(evidence, scores)
-        while evidence.catch_up(claims.firsts, claims.seconds):
-            claims = goal.read(evidence, scores)
-        self.claims, arms = claims, np.arange(problem.n)
-        last = last or claims.tolerance <= problem.epsilon
+        """Bring the board up to date, and say whether the run is over."""
+        evidence, problem, arms = self.evidence, self.problem, np.arange(self.problem.n)
+        scores = self._scores()
+        self._read(scores)
+        while evidence.catch_up(*self.watched):
+            self._read(scores)
+        last = last or self.claims.tolerance <= problem.epsilon
         if last and problem.order and problem.n <= MOST_FULLY_COMPARED:
             evidence.catch_up(arms[:, None], arms)
-        evidence.catch_up(arms, self.inquiry.reference(claims))
-        over = self.inquiry.post(claims, evidence, evidence.pairs)
-        if not (over or last):
-            self._refuse_twins()
-        return over
+        evidence.catch_up(arms, self.inquiry.reference(self.claims))
+        return self.inquiry.post(self.claims, evidence, evidence.pairs)
 
-    def _scores(self, last: bool) -> Floats:
+    def _read(self, scores: Floats) -> None:
+        """Set `claims`, and the pairs among them that are `watched`: compared as cases come."""
+        self.claims = claims = self.goal.read(self.evidence, scores)
+        self.watched = claims.firsts, claims.seconds
+        if self.evidence.by_arms and len(claims.firsts) > MOST_WATCHED:
+            self.watched = _closest(*claims.needed(self.problem.epsilon), scores)
+
+    def _scores(self) -> Floats:
         """An arm takes a leader's place only once it has as many cases as some leader."""
         counts, chosen = self.evidence.counts, self.claims.selected
         if self.problem.versus is not None:
             return self.evidence.scores(self.problem.versus)
         scores = self.evidence.scores()
-        scores += self._tie_breaks * (abs(scores).max() or 1)
-        leaders = chosen[np.isin(chosen, self.board.active)]
-        if len(leaders):
+        scores += 1e-15 * (abs(scores).max() or 1) * self._tie_breaks
+        if len(leaders := chosen[np.isin(chosen, self.board.active)]):
             behind = counts < counts[leaders].min()
             behind[chosen] = False
             scores[behind] -= 2 * np.ptp(scores)
         return scores
 
-    def _refuse_twins(self) -> None:
+    def _give_up_on_twins(self) -> None:
         claims, pairs = self.claims, self.evidence.pairs
         if self.problem.cases or np.isfinite(claims.tolerance):
             return
@@ -112,3 +122,12 @@ class SharedCases:
                 warning=f"{a} and {b} differ too seldom for their noise to be estimated. "
                 "Declare it with --scale, and allow for a tie with --epsilon.",
             )
+
+
+def _closest(firsts: Ints, seconds: Ints, scores: Floats) -> tuple[Ints, Ints]:
+    """Of these pairs, the closest that each arm is in."""
+    gaps, least = scores[firsts] - scores[seconds], np.full(len(scores), np.inf)
+    for arms in firsts, seconds:
+        np.minimum.at(least, arms, gaps)
+    closest = (gaps == least[firsts]) | (gaps == least[seconds])
+    return firsts[closest], seconds[closest]
