@@ -25,6 +25,7 @@ class Frame(Protocol):
 Source = str | os.PathLike[str] | Frame
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CODE_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 _SAVE = "Save the table as CSV, xlsx or JSON Lines."
 _UNPACK = "Unpack it first."
 _UNREAD = {
@@ -59,6 +60,8 @@ def open_grid(source: Source, sheet: str | None) -> Grid:
             if re.match(signature, data):
                 raise InputError(f"{path} is {kind}, which bestk does not read. {way_out}")
         text = decode(path, data)
+        if text.startswith("```"):
+            text = _CODE_FENCE.sub("", text)
         grid: Grid = read_json(str(path), text) if is_json(text) else TextGrid(str(path), text)
     elif hasattr(source, "to_csv"):
         grid = TextGrid("the data frame", source.to_csv(), is_records=True)

@@ -27,7 +27,6 @@ Flatten = Callable[[list[list[str]]], list[str]]
 _CHUNK_ROWS = 400
 _CHUNK_CHARACTERS = 16_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
-_CODE_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 _WHITESPACE = " "
 #: The detector's time grows with the square of a cell's length, which tells it nothing.
 _LONG_RUN = re.compile(r"""([^,;\t|"'\n]{60})[^,;\t|"'\n]+""")
@@ -41,8 +40,6 @@ class TextGrid:
         self.is_records = is_records
         self.unit = "record" if is_records else "line"
         self.notes: list[str] = []
-        if text.startswith("```"):
-            text = _CODE_FENCE.sub("", text)
         declared = _SEPARATOR_LINE.match(text)
         self._data = text[declared.end() if declared else 0 :].encode()
         known = "," if is_records else declared and declared[1]

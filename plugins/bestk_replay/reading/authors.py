@@ -15,7 +15,8 @@ from bestk_framework.plugin import Floats, Ints
 from ..wording import counted
 from .columns import Column
 from .groups import GroupColumns, is_plain_id
-from .lookup import Texts
+from .lookup import Texts, merge
+from .names import loosely
 from .responses import Grouping, Responses
 
 #: Fewer ratings than this are often in order by chance.
@@ -53,6 +54,8 @@ class Authors:
         if column is None:
             return None
         codes, names = self.texts[column].coded()
+        if noun == "person":  # "Ann" is "ann", and to merge two people only proves less.
+            codes, names = merge(codes, names, loosely)
         codes, is_guess = codes[: len(self.bare.cells)], column in self.columns.guessed
         is_filled = ~np.isnan(self.bare.cells).all(axis=1)
         is_used = np.bincount(codes[is_filled], minlength=len(names)) > 0

@@ -78,7 +78,7 @@ class Ballot:
 
 
 _RESULTS = {"1-0": 1.0, "0-1": 0.0, "1/2-1/2": 0.5, "½-½": 0.5, "=": 0.5, "A>B": 1.0, "B>A": 0.0}
-_RESULTS |= {"A=B": 0.5, "A>>B": 1.0, "B>>A": 0.0}
+_RESULTS |= {"0.5": 0.5, "1.5": 0.5, "A=B": 0.5, "A>>B": 1.0, "B>>A": 0.0}
 
 
 def _spaced(text: str) -> str:
@@ -105,13 +105,14 @@ def _twins(columns: Sequence[Column]) -> Iterator[tuple[Column, Column]]:
                     yield column, twin
 
 
-def _overlap(pair: tuple[Column, Column]) -> tuple[bool, float]:
+def _overlap(pair: tuple[Column, Column]) -> tuple[bool, float, bool]:
     """Items turn up on both sides and again and again, which answers and scores do less."""
     ours, theirs = (set(column.texts) for column in pair)
     is_named = any(re.search("model|item|system|player|team|name|id", c.words) for c in pair)
     share = len(ours & theirs) / max(len(ours | theirs), 1)
     is_score = bool(re.search(r"\b(score|wins?|winner|goals|points|rating|elo)", pair[0].words))
-    return not is_score and (is_named or pair[0].holds_text), share - pair[0].variety
+    is_text = pair[0].holds_text
+    return not is_score and (is_named or is_text), share - pair[0].variety, is_text
 
 
 def guess_ballot(columns: Sequence[Column]) -> Ballot | None:

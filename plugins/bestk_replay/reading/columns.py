@@ -22,11 +22,11 @@ from .exports import Tool, words_of
 _SAMPLED_CELLS = 20_000
 
 _ITEM = re.compile(
-    r"(item|arm|option|product|system|model|candidate|variant|alternative|stimulus|condition"
-    r"|treatment|caption|title|movie|film|design|idea|prompt)s?"
+    r"(item|arm|option|product|system|model|candidate|variant|alternative|(rating )?stimulus"
+    r"|condition|treatment|caption|title|movie|film|design|idea|prompt)s?"
     r"( ?(id|name|no|number|code))?"
 )
-_VALUE = re.compile(r"(rating|score|value|reward|grade|vote|star|point)s?")
+_VALUE = re.compile(r"(rating|(rating )?score|value|reward|grade|vote|star|point)s?")
 PEOPLE = (
     r"respondent|rater|user|participant|subject|subj|worker|annotator|judge|reviewer|person"
     r"|customer|panell?ist|taster|voter|student|listener|assessor|evaluator|observer|viewer"
@@ -34,7 +34,7 @@ PEOPLE = (
 )
 CASES = (
     r"case|question|seg|segment|sentence|utterance|example|instance|problem|task|query|topic"
-    r"|split|fold|seed|content"
+    r"|split|fold|seed|content|instruction"
 )
 _BOOKKEEPING = re.compile(
     rf"({PEOPLE}|{CASES}|response|session|submission|record|row|trial|run)"

@@ -9,10 +9,13 @@ import attrs
 
 from bestk_kit.tables import Table
 
+#: The rest of a longer name is not searched for clues.
+_LONGEST_NAME = 500
+
 
 def words_of(name: str) -> str:
     """`RespondentID` and `respondent_id` are both `respondent id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[:_LONGEST_NAME])
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -24,9 +27,11 @@ class Tool:
     housekeeping: str
     #: Whether each row is one person's answers to all the questions.
     is_survey: bool = False
-    #: The column that marks rows as not counting, and those marks in lower case.
+    #: The column that marks rows which should not count, and those marks in lower case.
     status: str | None = None
-    uncounted: frozenset[str] = frozenset()
+    marks: frozenset[str] = frozenset()
+    #: A pattern for the other rows, to offer the user. Without one, marked rows never count.
+    keep: str | None = None
     #: The columns of items and of ratings, if they are always the same.
     item: str | None = None
     value: str | None = None
@@ -36,7 +41,7 @@ BESTK = Tool(
     signs=[{"arm", "slot", "value", "status", "rater"}],
     housekeeping="slot|status|stimulus|time|meta",
     status="status",
-    uncounted=frozenset({"check", "excluded", "late", "practice"}),
+    marks=frozenset({"check", "excluded", "late", "practice"}),
     item="arm",
     value="value",
 )
@@ -49,18 +54,21 @@ _MTURK = Tool(
         r"|approve|reject|answer (.+ )?(time|duration)( .+)?"
     ),
     status="AssignmentStatus",
-    uncounted=frozenset({"rejected"}),
+    marks=frozenset({"rejected"}),
+    keep="[AS]*",
 )
 _QUALTRICS = Tool(
     signs=[{"start date", name} for name in ("progress", "response id", "finished", "status")],
     housekeeping=(
         r"status|response type|progress|duration in seconds|finished|recipient .+|location .+"
         r"|external (data )?reference|distribution channel|user language|q (recaptcha|relevant) .+"
-        r"|.+ (first click|last click|page submit|click count|text)|.+ do( .+)?|sc\d+"
+        r"|.+ (first click|last click|page submit|click count|display order( .+)?)"
+        r"|q\d[\d ]*(text|do( .+)?)|sc\d+"
     ),
     is_survey=True,
     status="Status",
-    uncounted=frozenset({"survey preview", "survey test", "spam"}),
+    marks=frozenset({"survey preview", "survey test", "spam"}),
+    keep="[!S]*",
 )
 _SURVEY_MONKEY = Tool(
     signs=[{"respondent id", "collector id"}],
@@ -84,6 +92,6 @@ def recognise(table: Table) -> Tool | None:
         if any(sign <= names for sign in tool.signs):
             return tool
     # Logs of every kind begin with a timestamp, and only a form's columns are questions.
-    has_questions = any(re.search(r"\?|\]$", name) for name in table.header)
+    has_questions = sum(bool(re.search(r"\?|\]$", name)) for name in table.header) > 1
     is_form = has_questions and {words_of(table.header[0])} in _GOOGLE_FORMS.signs
     return _GOOGLE_FORMS if is_form else None

@@ -14,6 +14,7 @@ from .columns import CASES, PEOPLE, Column, find_column
 from .options import Reading
 
 _PLAIN_ID = re.compile("id|idx")
+_MODEL = re.compile(r"gpt|^\W*(claude-|gemini|llama|mistral|qwen|deepseek)", re.IGNORECASE)
 _SUFFIX = r"s?( ?(id|uuid|name|no|nr|num|number|code|idx|index))?"
 #: In each list, a column that fits an earlier pattern is the better guess.
 _RATERS = [
@@ -56,13 +57,18 @@ def find_groups(
         )
     free = [column for column in columns if column not in (*used, rater, case)]
     if reading.rater is None:
-        rater = _first_match(_RATERS, free)
+        rater = _first_match(_RATERS, [column for column in free if not _names_models(column)])
     if reading.case is None:
         case = _first_match(_CASES, free)
     if case in free and case and is_plain_id(case) and len(used) > 2:
         # Beside several items' columns, it says whose row this is.
         rater, case = rater or (case if reading.rater is None else None), None
     return GroupColumns(rater, case, [column for column in (rater, case) if column in free])
+
+
+def _names_models(column: Column) -> bool:
+    """Models that judge are no sample of people."""
+    return bool(column.texts) and all(map(_MODEL.search, column.texts))
 
 
 def is_plain_id(column: Column) -> bool:

@@ -16,6 +16,7 @@ from .cells import Cells
 from .columns import PEOPLE, Column, choose_columns, find_column
 from .exports import Tool
 from .groups import GroupColumns, find_groups
+from .names import shorten
 from .options import Reading
 from .questions import Battery, as_option, find_batteries, on_one_scale
 
@@ -125,19 +126,22 @@ def _survey_layout(
             f"{table.name}: its columns seem to ask different questions, such as {chosen[0]} and "
             f"{others[0]}. Name the items' columns: give {_choices(numeric)}."
         )
-    # A column of the same question may be empty so far, or hold labels that are not known.
-    rest = [c for c in columns if not c.is_housekeeping and (c in chosen or c.name)]
+    # A column of the same question may be empty so far, or hold mostly labels that are not known.
+    rest = [
+        c for c in columns if not c.is_housekeeping and c.name and (c.rating_share or not c.texts)
+    ]
     whole = (b.columns for b in find_batteries(rest) if b.is_question and chosen[0] in b.columns)
     asked: Sequence[Column] = next(whole, ())
     return Layout(Shape.WIDE, asked or _rating_columns(table, columns, None))
 
 
-def _choices(candidates: Sequence[Column]) -> str:
+def _choices(candidates: Sequence[Column], every: Sequence[Column] = ()) -> str:
     """The `--columns` for each set of like columns, the likeliest first."""
     sets = [battery.columns for battery in find_batteries(candidates)[:4]]
-    choices = [f"{as_option(columns)} for {listed(columns, 2)}" for columns in sets]
-    if len(sets[0]) < len(candidates):
-        choices.append(f"{as_option(candidates)} if all {len(candidates):,} are items")
+    names = (shorten([column.name for column in columns])[0] for columns in sets)
+    choices = [f"{as_option(c)} for {listed(n, 2)}" for c, n in zip(sets, names, strict=True)]
+    if len(sets[0]) < len(every := every or candidates):
+        choices.append(f"{as_option(every)} if all {len(every):,} are items")
     return ", or ".join(choices)
 
 
@@ -187,19 +191,21 @@ def _rating_columns(table: Table, columns: list[Column], key: Column | None) -> 
     found = [c for c in candidates if not c.is_bookkeeping and not c.holds_text]
     if not found:
         raise _unclear_shape(table, [], [])
-    levels = {c: set(c.numbers) for c in found}
+    levels, usual = {c: set(c.numbers) for c in found}, set(on_one_scale(found))
+    asking = [c for c in found if c.name.endswith("?")]
     for column in candidates:
         if column.is_bookkeeping:
             is_doubtful = column.could_be_among(found)
         elif column.holds_text:
             is_doubtful = column.rating_share > 0.1
         else:
-            is_doubtful = len(found) < 200 and _is_off_scale(column, levels)
+            is_doubtful = column not in usual or (asking == [column] and len(found) > 2)
+            is_doubtful |= len(found) < 200 and _is_off_scale(column, levels)
         if is_doubtful:
             rest = on_one_scale([c for c in found if c is not column]) or [column]
             raise InputError(
                 f"{table.name}: it is not clear whether {column} holds ratings. Say which columns "
-                f"do: give {_choices(rest)}."
+                f"do: give {_choices(rest, [c for c in candidates if c is column or c in found])}."
             )
     return found
 

@@ -48,9 +48,17 @@ class Coder:
         is_plain = joined.isascii() and joined.isprintable()
         if is_plain and not any(space in joined for space in ("  ", " |", "| ")):
             return codes, texts
-        names: dict[str, int] = {}
-        merged = [names.setdefault(tidy(text), len(names)) for text in texts]
-        return np.array(merged, dtype=np.int64)[codes], list(names)
+        return merge(codes, texts, tidy)
+
+
+def merge(codes: Ints, texts: list[str], form: Callable[[str], str]) -> tuple[Ints, list[str]]:
+    """With one number for the texts that have the same form."""
+    forms = list(map(form, texts))
+    if len(set(forms)) == len(forms):
+        return codes, forms
+    numbers: dict[str, int] = {}
+    merged = [numbers.setdefault(each, len(numbers)) for each in forms]
+    return np.array(merged, dtype=np.int64)[codes], list(numbers)
 
 
 class Texts:

@@ -1,9 +1,13 @@
-"""Items' names, from the headers of their columns."""
+"""Items' names, as columns' headers give them and as people type them."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..wording import listed
 
 #: A shorter prefix, such as "Product", belongs to the name.
 _LONG = 12
@@ -32,3 +36,18 @@ def shorten(headers: Sequence[str]) -> tuple[list[str], str]:
     if len(prefix) < _LONG or not all(names) or len(set(names)) < len(names):
         return list(headers), ""
     return names, prefix.rstrip(_BREAKS + "-:")
+
+
+def note_alike(names: Sequence[str]) -> Iterator[str]:
+    """Names that may be one item's, typed in two ways."""
+    forms = list(map(loosely, names))
+    times = Counter(forms)
+    if alike := sorted(
+        (form, name) for form, name in zip(forms, names, strict=True) if times[form] > 1
+    ):
+        shown = listed([name for _, name in alike], 2)
+        yield f"Kept apart names that differ only in letter case or a last full stop: {shown}."
+
+
+def loosely(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")

@@ -56,7 +56,9 @@ def _stem(column: Column) -> tuple[str, bool]:
 def on_one_scale(columns: Sequence[Column]) -> list[Column]:
     """Without the columns that reach far beyond a short scale which most of them share."""
     tops = {column: max(column.numbers) for column in columns if column.numbers}
-    if len(tops) < 3 or not 3 <= (usual := median(tops.values())) <= 11:
+    usual = median(tops.values()) if len(tops) > 2 else 0
+    short = [number for c, top in tops.items() if top <= usual for number in set(c.numbers)]
+    if not 3 <= usual <= 11 or any(number % 1 for number in short):
         return list(columns)
     return [column for column in columns if tops.get(column, usual) < max(2 * usual, 8)]
 

@@ -16,11 +16,11 @@ from bestk_kit.tables import Source, Table, fold, read_table, tidy
 from ..wording import counted, listed, quoted, typed
 from .authors import Authors
 from .cells import Cells, Counts
-from .columns import describe_columns, find_column
-from .exports import BESTK, recognise
+from .columns import Column, describe_columns, find_column
+from .exports import BESTK, Tool, recognise
 from .groups import is_declined
 from .layout import Layout, Shape, choose_layout
-from .names import shorten
+from .names import note_alike, shorten
 from .options import Reading
 from .ratings import Ratings, keep_items
 from .responses import Responses
@@ -42,6 +42,8 @@ def read_ratings(source: Source, reading: Reading) -> Ratings:
     named = {"--rater": reading.rater, "--case": reading.case}
     taken = [find_column(table, n, flag) for flag, n in named.items() if n and not is_declined(n)]
     columns = describe_columns(table, cells, tool, taken)
+    if tool and tool.keep and not reading.where:
+        table.notes += _note_marked(columns, tool)
     if reading.votes:
         return read_votes(selection, reading, columns, cells)
     refuse_votes(selection, reading, columns, cells)
@@ -70,6 +72,14 @@ def read_ratings(source: Source, reading: Reading) -> Ratings:
 
     ratings = _gather(table, reading, layout, scan, names)
     return attrs.evolve(ratings, notes=[_headline(ratings, layout), *notes, *ratings.notes])
+
+
+def _note_marked(columns: list[Column], tool: Tool) -> Iterator[str]:
+    for column in columns:
+        marks = sorted({text for text in column.texts if fold(text) in tool.marks})
+        if marks and column.name == tool.status:
+            where = typed(f"{column.name}={tool.keep}")
+            yield f"Counted the rows marked {listed(marks)}; --where {where} leaves them out."
 
 
 def _without_last(scan: Scan, rows: int) -> Scan:
@@ -122,10 +132,7 @@ def _repeats(layout: Layout, scan: Scan) -> Iterator[str]:
         if repeats := {name: n for name, n in zip(scan.names, rows, strict=True) if name and n > 1}:
             merged = sum(repeats.values()) - len(repeats)
             yield f"Merged {counted(merged, 'row')} that repeat a name: {listed(list(repeats), 2)}."
-    spellings = Counter(map(fold, scan.names))
-    if len(spellings) < len(scan.names):
-        alike = sorted((name for name in scan.names if spellings[fold(name)] > 1), key=fold)
-        yield f"Kept apart names that differ only in letter case: {listed(alike, 2)}."
+    yield from note_alike(scan.names)
 
 
 def _gather(

@@ -27,9 +27,10 @@ class Selection:
         self.table = table
         #: By column: what leaves rows out, and the test of a cell.
         self._filters: dict[int, tuple[str, Test]] = {}
-        if tool and tool.status and (index := table.find(tool.status)) is not None:
+        status = tool.status if tool and not tool.keep else None
+        if tool and status and (index := table.find(status)) is not None:
             cause = f"The column {quoted(table.header[index])}"
-            self._filters[index] = cause, cache(partial(_is_none_of, tool.uncounted))
+            self._filters[index] = cause, cache(partial(_is_none_of, tool.marks))
         for name, globs in reading.where.items():
             test = cache(partial(_matches_any, globs))
             self._filters[find_column(table, name, "--where")] = "--where", test

@@ -11,7 +11,7 @@ from bestk_kit.tables import fold
 from .layout import Layout, Shape
 from .scan import Scan
 
-_LABEL = re.compile(
+TOTALS_LABEL = re.compile(
     r"((grand |sub ?)?totals?|sum|mean|average|avg|median|overall|count|sd|std ?dev|min|max):?"
 )
 
@@ -40,7 +40,7 @@ def _is_total(scan: Scan, layout: Layout, back: int) -> bool:
     index, label = _first_cell(row)
     rated = {c.index for c, value in zip(layout.sources, own, strict=True) if not np.isnan(value)}
     is_labelled = (
-        bool(_LABEL.fullmatch(label))
+        bool(TOTALS_LABEL.fullmatch(label))
         and index not in rated
         and sum(fold(other[index]) == label for other in scan.tail) == 1
     )

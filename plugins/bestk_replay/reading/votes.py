@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import attrs
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from bestk_framework import InputError
 from bestk_framework.plugin import Floats, Ints
-from bestk_kit.tables import Table, fold, is_missing, is_number
+from bestk_kit.tables import fold
 
 from ..wording import counted, listed, quoted
 from .authors import Authors
@@ -22,10 +21,12 @@ from .columns import Column
 from .groups import find_groups
 from .layout import note_skipped
 from .lookup import Coder, Texts
+from .names import note_alike
 from .options import Reading
 from .ratings import Ratings, keep_items
 from .responses import Responses
 from .selection import Selection
+from .squares import Square, find_square
 
 Coded = tuple[Ints, list[str]]
 _LEVELS = np.array([0.0, 0.5, 1.0])
@@ -38,14 +39,15 @@ def refuse_votes(
     if reading.columns or reading.rows or reading.counts or reading.item is not None:
         return
     table = selection.table
-    if reading.value is None and (matrix := _matrix(table)) and _is_hollow(matrix[1]):
+    square = find_square(table) if reading.value is None else None
+    if square and (square.is_labelled or square.is_hollow):
         raise InputError(
             f"{table.name} looks like a matrix of wins, with a row and a column for each item. Add "
             "--votes if each row's item beat each column's so often. If these are ratings, give "
             '--columns "*".'
         )
     ballot = guess_ballot(columns)
-    if ballot and not (ballot.first.holds_ratings and ballot.form is Form.VERDICT):
+    if ballot and not _may_be_ratings(ballot, columns):
         message = (
             f"{table.name} looks like a log of votes between {ballot.first} and {ballot.second}. "
             "Add --votes. If it holds ratings, name them with --item COL --value COL or --columns."
@@ -57,15 +59,23 @@ def refuse_votes(
         raise InputError(message)
 
 
+def _may_be_ratings(ballot: Ballot, columns: list[Column]) -> bool:
+    """Ratings of two products beside a preference, say, or scores beside a pair of texts."""
+    others = [c for c in columns if c not in (ballot.first, ballot.second, *ballot.outcome)]
+    is_rated = any(c.names_items for c in others) and any(c.names_values for c in others)
+    is_mixed = not set(ballot.first.texts).isdisjoint(ballot.second.texts)
+    return (is_rated and not is_mixed) or (
+        ballot.first.holds_ratings and ballot.form is Form.VERDICT
+    )
+
+
 def read_votes(
     selection: Selection, reading: Reading, columns: list[Column], cells: Cells
 ) -> Ratings:
     table = selection.table
-    notes: list[str] = []
-    is_named = reading.columns or reading.value is not None
-    matrix = None if is_named else _matrix(table)
-    if matrix and (_is_hollow(matrix[1]) or not guess_ballot(columns)):
-        names, authors = matrix[0], Authors(_read_matrix(selection, reading, columns, *matrix))
+    square = None if reading.columns or reading.value is not None else find_square(table)
+    if square and (square.is_hollow or not guess_ballot(columns)):
+        names, (authors, notes) = square.names, _read_square(selection, reading, columns, square)
         shape = "a matrix of wins, each row's over each column's"
     else:
         ballot = choose_ballot(table, reading, columns)
@@ -92,7 +102,7 @@ def read_votes(
         f"Read {table.name} (votes: {shape}): {counted(int(places.max()) + 1, 'item')}, "
         f"{counted(int(tally.sum()) // 2, 'vote')}, {counted(ties, 'tie')} among them."
     )
-    notes = [headline, *table.notes, *notes, *selection.notes(), *left_out]
+    notes = [headline, *table.notes, *notes, *selection.notes(), *left_out, *note_alike(names)]
     counts = owners, _LEVELS[levels], tally[owners, levels]
     return Ratings.of(table.name, names, places, counts, notes, authors)
 
@@ -111,56 +121,17 @@ def _tally(votes: Responses, n: int) -> Ints:
     return tally.astype(np.int64).reshape(n, 3)
 
 
-def _matrix(table: Table) -> tuple[list[str], list[list[str]]] | None:
-    """The items and their rows of cells, if the table has a row and a column for each."""
-    width = len(table.header)
-    rows = [row for _, row in islice(table, width + 1)]
-    if len(rows) == width - 1 > 1:
-        by_name = {fold(row[0]): row[1:] for row in rows}
-        if sorted(by_name) != sorted(map(fold, table.header[1:])):
-            return None
-        names = list(table.header[1:])
-        rows = [by_name[fold(name)] for name in names]
-    elif len(rows) == width > 1 and all(table.header) and len(set(table.header)) == width:
-        names = list(table.header)
-    else:
-        return None
-    off_diagonal = {cell for i, row in enumerate(rows) for cell in row[:i] + row[i + 1 :]}
-    is_numeric = 2 * sum(is_number(cell) or is_missing(cell) for cell in off_diagonal)
-    return (names, rows) if is_numeric > len(off_diagonal) else None
-
-
-def _is_hollow(rows: list[list[str]]) -> bool:
-    """No item beats itself. A survey's diagonal may be 0 by chance, but seldom that alone."""
-    diagonal = {row[i] for i, row in enumerate(rows)}
-    return all(is_missing(c) or c.strip("0.") in ("", "x", "X", "—") for c in diagonal) and (
-        len(rows) > 2 or len(diagonal) == 1
-    )
-
-
-def _read_matrix(
-    selection: Selection,
-    reading: Reading,
-    columns: list[Column],
-    names: list[str],
-    rows: list[list[str]],
-) -> Responses:
-    table, n = selection.table, len(names)
+def _read_square(
+    selection: Selection, reading: Reading, columns: list[Column], square: Square
+) -> tuple[Authors, list[str]]:
     if reading.where or {reading.rater, reading.case} - {None, "none"}:
         raise InputError("A matrix of wins has no use for --where, --rater or --case.")
-    if not _is_hollow(rows):
-        raise InputError(
-            f"{table.name} is square, but a matrix of wins has 0 or nothing on its diagonal, and "
-            "counts elsewhere. Shares of wins do not say how many votes there were."
-        )
-    texts = ["" if i == j else cell for i, row in enumerate(rows) for j, cell in enumerate(row)]
     try:
-        wins = np.nan_to_num(Counts(table, reading).read_all(texts)).reshape(n, n)
+        responses, notes = square.read(selection.table.name, Counts(selection.table, reading))
     except BadCell as bad:
         raise selection.locate(bad, columns) from None
-    items = np.arange(n)
-    cells = np.where(wins > 0, 1.0, math.nan)
-    return Responses(cells, items[:, None], rivals=items[None, :], weights=wins)
+    used = [c for c in columns if c.name in square.names or set(c.texts) & set(square.names)]
+    return Authors(responses), [*note_skipped(columns, used), *notes]
 
 
 def _read_log(

@@ -17,11 +17,9 @@ EXPECTED = {"Tea": [4, 5], "Milk": [1, 2]}
         "1/2/24 9:00,a@example.org,3,Ely,4,1\n1/2/24 9:01,b@example.org,4,Ely,5,2\n",
         "HITId,Title,Reward,MaxAssignments,WorkerId,AssignmentStatus,WorkTimeInSeconds,Input.item,"
         "Answer.q\nh,t,0.2,3,w1,Approved,9,Tea,4\nh,t,0.2,3,w2,Submitted,8,Tea,5\n"
-        "i,t,0.2,3,w1,Approved,7,Milk,1\ni,t,0.2,3,w2,Approved,7,Milk,2\n"
-        "i,t,0.2,3,w3,Rejected,1,Milk,5\n",
+        "i,t,0.2,3,w1,Approved,7,Milk,1\ni,t,0.2,3,w2,Approved,7,Milk,2\n",
         "StartDate,Status,Progress,Q1_First Click,Tea,Milk\nStart Date,Response Type,,,,\n"
-        "1/2/24,IP Address,100,3,4,1\n1/2/24,IP Address,100,2,5,2\n"
-        "1/2/24,Survey Preview,100,1,1,5\n",
+        "1/2/24,IP Address,100,3,4,1\n1/2/24,IP Address,100,2,5,2\n",
         "Tea,Milk\n4 = Good,(1) Awful\nExcellent (5),2 stars\n,99 - Don't know\n",
         "Tea,Milk\nAgree!,strongly_disagree\nStrongly-Agree,Disagree.\nDon’t know,N / A\n",
         "Tea,Milk\n4 Agree,1. Strongly disagree\nStrongly agree,Disagree - 2\n",
@@ -33,6 +31,23 @@ EXPECTED = {"Tea": [4, 5], "Milk": [1, 2]}
 )
 def test_each_tools_export_needs_no_option(values, content):
     assert values(content) == EXPECTED
+
+
+def test_a_qualtrics_question_may_name_its_column(values):
+    content = (
+        "StartDate,Progress,Q1,Q2\nStart Date,Progress,How do you like Tea,How do you like Milk\n"
+        '"{""ImportId"":""startDate""}",,,\n1/2/24,100,4,1\n1/2/24,100,5,2\n'
+    )
+    assert values(content, header_row=2) == EXPECTED
+
+
+def test_rejected_work_counts_unless_the_notes_hint_is_followed(read):
+    content = (
+        "HITId,WorkerId,AssignmentStatus,Input.item,Answer.q\nh,u,Approved,a,4\nh,v,Rejected,a,1"
+    )
+    assert '--where "AssignmentStatus=[AS]*"' in " ".join(read(content).notes)
+    assert read(content).means == 2.5
+    assert read(content, where={"AssignmentStatus": "[AS]*"}).means == 4
 
 
 def test_numbered_names_are_not_taken_for_ratings(values):

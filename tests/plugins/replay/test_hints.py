@@ -83,6 +83,13 @@ def test_suggested_columns_leave_out_other_questions(follow, saved, header):
     assert follow(saved(f"{header}\n{PEOPLE}\n"), "--columns") == {"Tea": 4.5, "Milk": 1.5}
 
 
+@pytest.mark.parametrize("other", ["Cups a day,9", "Any good?,5"])
+def test_a_column_unlike_the_items_never_wins_by_a_guess(follow, saved, other):
+    name, number = other.split(",")
+    path = saved(f"Tea,Milk,{name}\n4,1,{number}\n4,2,3\n")
+    assert follow(path, "--columns") == {"Tea": 4, "Milk": 1.5}
+
+
 @pytest.mark.parametrize(
     ("content", "flag"),
     [

@@ -1,5 +1,6 @@
 """`analyze` on files that say who rated, or on which case."""
 
+import runpy
 from itertools import combinations
 
 import numpy as np
@@ -49,13 +50,18 @@ def test_an_id_pairs_the_items_only_if_they_share_it(saved):
 
 
 def test_someone_who_sent_the_form_twice_counts_once(saved):
-    assert analyze(saved("id,a,b\n7,1,2\n 7,1,3\n9,2,5\n,3,1\n,4,1\n"), k=1).people == 4
+    assert analyze(saved("id,a,b\nU7,1,2\n u7.,1,3\n9,2,5\n,3,1\n,4,1\n"), k=1).people == 4
 
 
 def test_a_single_judge_is_compared_on_its_cases(saved):
     rows = "".join(f"j,{n},a,9\nj,{n},b,1\n" for n in range(30))
     result = analyze(saved("judge,question,model,score\n" + rows), k=1, scale="0:10")
     assert (result.status, result.rows, result.cases) == ("certified", "cases", 30)
+
+
+def test_models_that_judge_are_no_people(saved):
+    rows = "".join(f"gpt-4 {way},{n},a,9\ngpt-4 {way},{n},b,1\n" for n, way in enumerate("xyx"))
+    assert analyze(saved("judge,question,model,score\n" + rows), k=1).cases == 3
 
 
 def test_columns_that_were_sorted_one_by_one_are_not_paired():
@@ -226,3 +232,9 @@ def test_the_report_tells_of_the_analysis(bestk, files, tmp_path):
     assert "beats" in bestk("analyze", files / "paired.csv", *words).out
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("Oat", "30 people", "bestk analyze"))
+
+
+def test_the_benchmark_of_verdicts_runs(root, tmp_path, capsys):
+    wide(survey(np.random.default_rng(0), 30, [70, 60, 50, 30])).to_csv(tmp_path / "probly.csv")
+    runpy.run_path(root / "examples" / "benchmarks" / "verdicts.py")["main"](tmp_path, 1)
+    assert capsys.readouterr().out.count("4 (6)") == 2

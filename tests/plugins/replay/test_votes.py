@@ -35,7 +35,13 @@ def test_every_way_to_log_the_votes_gives_the_same_votes(values, content, option
 
 @pytest.mark.parametrize(
     "content",
-    ["winner,loser\nx,y\nx,y\ny,x\n", ",x,y\ny,1,-\nx,-,2\n", "x,y\n0,2\n1,0\n"],
+    [
+        "winner,loser\nx,y\nx,y\ny,x\n",
+        ",x,y\ny,1,-\nx,-,2\n",
+        "x,y\n0,2\n1,0\n",
+        "x,y,\n0.0,2,\n1,0.0,\n",
+        "item,x,y,Total\nx,,2,2\ny,1,,1\nTotal,1,2,3\n",
+    ],
 )
 def test_wins_are_read_with_votes_and_named_without(values, content):
     assert values(content, votes=True) == {"x": [0, 1, 1], "y": [0, 0, 1]}
@@ -54,6 +60,7 @@ def test_items_called_a_and_b_are_not_taken_for_sides(values):
         (log("model_a,model_b,winner", "1", "0", "1", "1"), "1 if the first item wins"),
         (log("model_a,model_b,winner", "x", "z", "z", "y"), 'line 3: "z"'),
         ("x,y\n0.5,0.7\n0.3,0.5\n", "Shares of wins"),
+        (",x,y,z\nx,0,1,1\ny,1,0,1\nzz,1,1,0\n", 'a row for "zz"'),
         ("p,q,r\nx,y,z\n", "--columns FIRST"),
     ],
 )
