@@ -142,11 +142,11 @@ class Dispatcher:
         return self._check_if_due(rater) or self._rating(rater.turn)
 
     def answer(self, task: Task, values: Sequence[float | None]) -> None:
-        """Store values that are on the scale, unless the task has some.
+        """Store values that are on the scale, unless the task has some or consent is gone.
 
         There is one for each stimulus, or None to skip it. A choice has one: the first's verdict.
         """
-        if task.values:
+        if task.values or task.rater.outcome == "no_consent":
             return
         if all(value is None for value in values):
             self.skip(task)

@@ -19,7 +19,9 @@ def test_a_double_click_pauses_and_nothing_is_dropped_silently_with_the_server_d
     assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + b"rater,outcome")
 
     board.get_by_role("button", name="Pause").dblclick(delay=150)
-    expect(board.get_by_role("button", name="Resume")).not_to_have_attribute("aria-disabled", "true")
+    expect(board.get_by_role("button", name="Resume")).not_to_have_attribute(
+        "aria-disabled", "true"
+    )
     assert study.dashboard()["paused"]
 
     study.interrupt()

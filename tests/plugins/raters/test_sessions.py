@@ -101,6 +101,17 @@ def test_whoever_leaves_frees_their_place_and_is_paid_but_not_counted_if_they_re
     ]
 
 
+def test_declining_in_mid_session_frees_the_place_and_nothing_more_is_stored(serve):
+    study = serve(VOICES, people=1, session=3)
+    ann = study.join("ann")
+    task = ann.task()
+    study.http.post("/api/declines", json={"key": study.key, "rater": "ann"})
+    ann.put(task, 3)
+    assert study.rows() == []
+    assert study.export("raters.csv")[0]["outcome"] == "no_consent"
+    assert study.join("bob").ask().status_code == 200
+
+
 def test_a_skip_leaves_a_hole_and_is_not_replaced(serve):
     study = serve(VOICES, people=1, session=6, grace=60)
     ann = study.join("ann")
