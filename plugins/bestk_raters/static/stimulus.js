@@ -2,10 +2,16 @@
 
 import { $, make, study, word } from "./page.js";
 
-// Media that has not come after this long is called a fault, until it does come.
+// Media is called a fault, until it does come, once nothing has arrived for this long.
 const STALLED_SECONDS = 15;
 // Browsers report a little less than was played.
 const PLAYED_SHARE = 0.95;
+
+// Of any media on the page, since on a slow line each waits for the others.
+let lastArrival = 0;
+for (const name of ["progress", "load"]) {
+  $("panels").addEventListener(name, () => (lastArrival = performance.now()), { capture: true });
+}
 
 export class Stimulus {
   // "loading", "fault", "unplayed" or "ready"
@@ -57,7 +63,7 @@ export class Stimulus {
 
   // A clip keeps its connection until it is emptied, and a browser has only six.
   release() {
-    clearTimeout(this.#stalled);
+    clearInterval(this.#stalled);
     this.#media?.removeAttribute("src");
     this.player?.load();
     this.#media = null;
@@ -87,8 +93,11 @@ export class Stimulus {
     }
     // An iPhone loads no clip until it is played, and is idle meanwhile.
     const isIdle = () => this.player?.paused && media.networkState === media.NETWORK_IDLE;
-    const giveUp = () => this.state === "loading" && !isIdle() && become("fault");
-    this.#stalled = setTimeout(giveUp, STALLED_SECONDS * 1000);
+    const isStalled = () => performance.now() - lastArrival > STALLED_SECONDS * 1000;
+    lastArrival = performance.now();
+    this.#stalled = setInterval(() => {
+      if (this.state === "loading" && !isIdle() && isStalled()) become("fault");
+    }, 1000);
     this.#set("loading");
     media.src = `.${this.shown.media}`; // A proxy may serve the study from a folder.
   }

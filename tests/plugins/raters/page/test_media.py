@@ -34,7 +34,11 @@ def test_a_clip_that_never_loads_takes_no_rating_and_skipping_its_check_is_no_mi
     page.route("**/media/*", lambda route: held.append(route))
     rater.agree().press("1", "Enter")
     expect(rater.hint).to_contain_text("Loading…")
-    page.clock.fast_forward(16_000)
+    page.clock.fast_forward(10_000)
+    page.locator("audio").dispatch_event("progress")  # A slow line is no fault.
+    page.clock.fast_forward(10_000)
+    expect(rater.hint).to_contain_text("Loading…")
+    page.clock.fast_forward(6000)
     rater.sees("This could not be loaded").click("Skip").at_task(2).press("4", "Enter")
     assert [row.value for row in study.rows()] == [None]
 
