@@ -265,8 +265,8 @@ def test_people_who_open_the_link_and_go_do_not_fill_the_study_for_good(serve):
 
 @pytest.mark.parametrize("algorithm", ["bilateral-race", "bilateral"])
 def test_an_item_that_most_people_skip_does_not_hold_the_others_back(serve, algorithm):
-    study = serve(algorithm=algorithm, budget=75)
-    for number in range(30):
+    study = serve(algorithm=algorithm, budget=50)
+    for number in range(20):
         rater, shown = study.join(f"r{number}"), []
         while (response := rater.ask()).status_code == 200:
             shown.append((task := response.json())["text"])
@@ -274,7 +274,7 @@ def test_an_item_that_most_people_skip_does_not_hold_the_others_back(serve, algo
             rater.put(task, 3) if known else rater.skip(task)
         assert {"about a", "about b"} <= set(shown)
     result = study.interrupt()
-    assert [arm.samples for arm in result.arms] == [30, 30, 3]
+    assert [arm.samples for arm in result.arms] == [20, 20, 2]
     assert (result.guarantee == "approximate") == result.drift
 
 

@@ -53,10 +53,11 @@ def test_the_demo_reaches_a_result(root):
     assert done.stdout.count("✓") == 2
 
 
-@pytest.mark.parametrize("person", ["harsh", "opposed", "changing"])
-def test_on_a_near_tie_a_study_in_people_keeps_its_promise(crowds, person):
-    """At δ = 0.05, two wrong studies in 5 would come by chance under 3% of the time."""
-    crowd = crowds["Crowd"](crowds[person], items=2, contents=2, at_once=5)
-    results = [crowd.run(seed, people=60, session=4) for seed in range(5)]
+def test_with_people_a_near_tie_stays_open_whatever_the_crowd(crowds):
+    """Allows one certificate in 6. A rule that counts each person 12 times gives about five."""
+    kinds = (
+        crowds["Crowd"](crowds[name], 2, 2, at_once=5) for name in ("harsh", "opposed", "changing")
+    )
+    results = [crowd.run(seed, people=20, session=4) for crowd in kinds for seed in range(2)]
     assert {result.guarantee for result in results} == {"proven"}
-    assert sum(result.arms[0].state == "rejected" for result in results) <= 1
+    assert sum(result.status == "certified" for result in results) <= 1

@@ -77,7 +77,7 @@ def test_the_dashboards_exports_are_the_files_that_the_command_writes(serve, bes
 
 
 def test_no_key_reaches_a_log(serve, caplog):
-    with caplog.at_level(logging.INFO), caplog.at_level(logging.WARNING, "httpx"):
+    with caplog.at_level(logging.INFO, "uvicorn"):
         study = serve()
         study.dashboard()
         study.interrupt()

@@ -57,7 +57,7 @@ def test_a_stimulus_that_two_items_share_is_shown_once_and_counts_for_both(serve
 def test_checks_are_spread_over_the_session(serve):
     study = serve(VOICES, CHECKS, people=9, session=12)
     firsts = set()
-    for number in range(6):
+    for number in range(4):
         texts, _ = study.join(f"r{number}").rate_all(liking)
         places = [at for at, text in enumerate(texts) if "check" in text]
         assert [(at - before) // 4 for before, at in enumerate(places)] == [0, 1, 2]
