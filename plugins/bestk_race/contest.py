@@ -38,7 +38,8 @@ class Contest:
             problem.noise,
             wins=problem.by == "wins",
             cases=None if problem.generalize else problem.cases,
-            approximate=problem.approximate,
+            # The t-test would trust the first few people, and a purse makes it needless.
+            approximate=problem.approximate and not purses,
         )
         self._purses = purses(problem, self.table) if purses else None
         self.strengths = Strengths(problem.n)

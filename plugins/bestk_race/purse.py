@@ -22,7 +22,7 @@ TABLE_SHARE = 0.05
 MOST_AT_RISK = 0.99
 #: To approximate is to assume that no difference lies further under 0 than this many standard
 #: deviations, once a pair has this many differences to estimate them from.
-DEVIATIONS, LEAST_TO_APPROXIMATE = 4.0, 10
+DEVIATIONS, LEAST_TO_APPROXIMATE = 4.0, 20
 #: But people who have all agreed so far may yet differ by this part of the scale.
 LEAST_SPAN = 0.1
 

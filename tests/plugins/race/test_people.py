@@ -115,7 +115,7 @@ def test_the_approximation_needs_fewer_people_than_any_proof():
     levels = np.array([0.53, 0.5, 0.4])
     people, board = study(lambda arms: rng.normal(levels[arms], 0.02), 3, approximate=True)
     assert (answer(board), board.tolerance) == ([0], 0)
-    assert 10 < people < 0.5 * math.log(20) / math.log(1.03)
+    assert 20 < people < 0.5 * math.log(20) / math.log(1.03)
 
 
 def test_sessions_hold_every_open_item_and_dwell_on_the_boundary():
