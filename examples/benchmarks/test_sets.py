@@ -1,4 +1,4 @@
-"""What shared cases save on real test sets and data splits, and what they cost in time and memory."""
+"""What shared cases save on real test sets and data splits, and their time and memory."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ REGISTRY = Registry()
 FIRST_SEED = 1000
 
 
-class TestSet:
+class ScoreFile:
     """A file with a row for each case: its name, then a score from 0 to 1 for each model."""
 
     def __init__(self, path: Path) -> None:
@@ -50,7 +50,7 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def certificates(sets: list[TestSet], seeds: int) -> None:
+def certificates(sets: list[ScoreFile], seeds: int) -> None:
     row("set", "cases × models", "k = 1", "k = 3", "wrong", "time ÷ the independent rule's")
     row(*["---"] + ["---:"] * 5)
     shares = []
@@ -68,7 +68,7 @@ def certificates(sets: list[TestSet], seeds: int) -> None:
     row("geometric mean", "", *(f"{s:.1%}" for s in np.exp(np.log(shares).mean(axis=0))), "", "")
 
 
-def budgets(sets: list[TestSet], seeds: int) -> None:
+def budgets(sets: list[ScoreFile], seeds: int) -> None:
     row("right at 10% of all calls", *(f"`{one.name}`" for one in sets), "mean")
     row("---", *["---:"] * (len(sets) + 1))
     for algorithm in "bilateral-race", "sar":
@@ -86,7 +86,7 @@ def splits(path: Path, seeds: int) -> None:
 
 
 class Simulated:
-    """Right and wrong answers of arms whose skills are normal, to questions of normal difficulty."""
+    """Right and wrong answers. The arms' skills and the cases' difficulties are normal."""
 
     def __init__(self, size: int) -> None:
         rng = np.random.default_rng(0)
@@ -122,7 +122,7 @@ def main() -> None:
     options = parser.parse_args()
     if "memory" in options.only:
         memory(options.size)
-    sets = [TestSet(path) for path in sorted(options.data.glob("test_sets/*.csv"))]
+    sets = [ScoreFile(path) for path in sorted(options.data.glob("test_sets/*.csv"))]
     if not sets:
         parser.error(f"{options.data} has no test_sets/*.csv.")
     if "certificates" in options.only:

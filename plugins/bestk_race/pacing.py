@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from bestk_framework.plugin import CaseEvidence, Ints
+from bestk_framework.plugin import CaseEvidence, Floats, Ints, Problem
 
 #: The limit of an arm whose cases do not end.
 ENDLESS = 2**62
@@ -12,15 +12,18 @@ ENDLESS = 2**62
 MOST_TIMES_DRY = 16
 #: Where cases pass, the arms in play grow by this much in a step.
 ROW_GROWTH = 0.03
-#: Otherwise the run grows by about this much, and by at least this many calls.
-RUN_GROWTH, LEAST_CALLS = 0.04, 32
-#: A pair grows by the least once its log odds near `NEARLY_CLEAR`, and by more before that.
-LEAST_GROWTH, MOST_GROWTH, NEARLY_CLEAR = 0.08, 0.5, 3.0
+#: Otherwise a step may add this part to the run, or this many calls. It waits for its slowest call,
+#: so smaller steps leave workers idle.
+RUN_GROWTH, STEP_CALLS = 0.12, 256
+#: But it takes at most this part of what is left of a budget, or this many calls.
+BUDGET_PART, LAST_STEP_CALLS = 0.15, 32
+#: A pair grows by the least when it is nearly clear.
+LEAST_GROWTH, MOST_GROWTH = 0.15, 0.7
 #: Every arm starts with this many cases, before any is favoured.
 FIRST_CASES = 2
 #: The leaders may run ahead until they have this part of the calls of the arms that they face.
 LEAD = 0.5
-#: See `PairTable.clarity`. More finds an unlucky best arm sooner, and less is better on a budget.
+#: See `PairTable.clarity`. With more, an unlucky best arm gets its second chance sooner.
 THRIFT = 0.3
 
 
@@ -39,42 +42,62 @@ def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
 
 
 def catching_up(
-    evidence: CaseEvidence, firsts: Ints, seconds: Ints, epsilon: float, limits: Ints
+    evidence: CaseEvidence, firsts: Ints, seconds: Ints, problem: Problem, limits: Ints
 ) -> Ints:
     """More for the least clear of these pairs, where each first is claimed to be the better."""
-    counts = evidence.counts
+    counts, epsilon = evidence.counts, problem.epsilon
     if not counts.any():
         return np.minimum(FIRST_CASES, limits)
     arms = np.union1d(firsts, seconds)
     if len(dry := arms[counts[arms] >= limits[arms]]):
         limits = np.minimum(limits, MOST_TIMES_DRY * counts[dry].max())
     seen = np.minimum(counts[firsts], counts[seconds])
-    room = np.minimum(limits[firsts], limits[seconds]) - seen
-    firsts, seconds, seen, room = (part[room > 0] for part in (firsts, seconds, seen, room))
+    most = np.minimum(limits[firsts], limits[seconds])
+    firsts, seconds, seen, most = (part[seen < most] for part in (firsts, seconds, seen, most))
     if not len(firsts):
         return np.zeros_like(limits)
-    odds = np.maximum(evidence.pairs.clarity(firsts, seconds, epsilon, thrift=0), 1e-9)
-    growth = ((NEARLY_CLEAR / odds - 1) / 2).clip(LEAST_GROWTH, MOST_GROWTH)
-    depths = seen + np.minimum(room, 1 + (growth * seen).astype(np.int64))
+    calls, thrift = max(RUN_GROWTH * counts.sum(), STEP_CALLS), THRIFT
+    if problem.budget:  # Towards its end, only the closest pairs can still change the answer.
+        left = max(problem.budget - int(counts.sum()), 0)
+        calls = min(calls, max(BUDGET_PART * left, LAST_STEP_CALLS))
+        thrift *= min(1, 2 * left / problem.budget)
+    order = evidence.pairs.clarity(firsts, seconds, epsilon, thrift).argsort(kind="stable")
+    growth = _sure_growth(evidence, firsts, seconds, epsilon) * (1 - seen / most)
     if evidence.by_arms:
         # Where only the leader's own interval is too wide, one arm's cases serve many pairs.
-        leaders, faced = np.unique(firsts), np.unique(seconds)
-        most = np.minimum(int(LEAD * counts[faced].sum() / len(leaders)), limits[firsts])
-        alone = evidence.arms.high[seconds] < evidence.means()[firsts] + epsilon
-        alone &= counts[firsts] < most
-        ahead = np.minimum(most, 1 + (1 + MOST_GROWTH) * counts[firsts]).astype(np.int64)
-        seconds, depths = np.where(alone, firsts, seconds), np.where(alone, ahead, depths)
-    order = evidence.pairs.clarity(firsts, seconds, epsilon, THRIFT).argsort(kind="stable")
-    return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order])
+        share = int(LEAD * counts[np.unique(seconds)].sum() / len(np.unique(firsts)))
+        ahead = np.minimum(share, limits[firsts])
+        alone = (growth == 0) & (counts[firsts] < ahead)
+        seconds = np.where(alone, firsts, seconds)
+        growth, most = np.where(alone, MOST_GROWTH, growth), np.where(alone, ahead, most)
+    seen = np.minimum(counts[firsts], counts[seconds])
+    depths = np.minimum(most, 1 + (1 + np.maximum(growth, LEAST_GROWTH)) * seen).astype(np.int64)
+    return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order], calls)
 
 
-def _first_served(counts: Ints, pairs: Ints, depths: Ints) -> Ints:
-    """Take pairs in turn to their depths until the step is full. An arm is served once."""
+def _sure_growth(evidence: CaseEvidence, firsts: Ints, seconds: Ints, epsilon: float) -> Floats:
+    """By what part each pair can grow, up to `MOST_GROWTH`, with little risk of a needless case.
+
+    A bound's width falls with the root of the count, so this is about half of what it needs.
+    A pair with no bound yet may be about to get a good one.
+    """
+    leads = evidence.pairs.means(firsts, seconds) + epsilon
+    lacking = -evidence.lower(firsts, seconds) - epsilon
+    if evidence.by_arms:  # The leader's own interval may yet close.
+        own = evidence.arms.high[seconds] - evidence.means()[firsts] - epsilon
+        lacking = np.minimum(lacking, own.clip(0))
+    growth: Floats = np.select([np.isinf(lacking), lacking > 0], [LEAST_GROWTH, MOST_GROWTH])
+    np.divide(lacking, leads, out=growth, where=lacking < MOST_GROWTH * leads)
+    return growth
+
+
+def _first_served(counts: Ints, pairs: Ints, depths: Ints, calls: float) -> Ints:
+    """Take pairs in turn to their depths until the step has `calls`. An arm is served once."""
     arms, depths = pairs.ravel(), depths.repeat(2)
     short = np.flatnonzero(depths > counts[arms])
     turns = np.sort(short[np.unique(arms[short], return_index=True)[1]])
     more = depths[turns] - counts[arms[turns]]
-    room = more.cumsum() - more < max(RUN_GROWTH * counts.sum(), LEAST_CALLS)
+    room = more.cumsum() - more < calls
     served = turns // 2 <= turns[room][-1] // 2
     wanted = np.zeros_like(counts)
     wanted[arms[turns[served]]] = more[served]

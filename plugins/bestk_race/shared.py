@@ -56,7 +56,9 @@ class SharedCases:
         else:
             firsts, seconds = self.watched
             needed = evidence.lower(firsts, seconds) < -epsilon
-            wanted = catching_up(evidence, firsts[needed], seconds[needed], epsilon, self.limits)
+            wanted = catching_up(
+                evidence, firsts[needed], seconds[needed], self.problem, self.limits
+            )
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")

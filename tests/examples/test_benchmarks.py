@@ -55,3 +55,13 @@ def test_the_slow_arms_benchmark_runs(benchmark, root):
 
 def test_the_study_benchmark_runs(benchmark):
     assert "ms at 5,000" in benchmark("study_speed.py", "--questions", 2)
+
+
+def test_the_test_sets_benchmark_runs(benchmark, tmp_path):
+    (tmp_path / "test_sets").mkdir()
+    rows = "".join(f"{case},1,{case % 2},0,0\n" for case in range(1, 61))
+    for file in "test_sets/tiny.csv", "digits_splits.csv":
+        (tmp_path / file).write_text("question,model 1,model 2,model 3,model 4\n" + rows, "utf-8")
+    out = benchmark("test_sets.py", "--data", tmp_path, "--seeds", 1, "--size", 12)
+    assert "| `tiny` | 60 × 4 |" in out
+    assert "| `bilateral-race` | 100% | 100% |" in out

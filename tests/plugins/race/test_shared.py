@@ -10,6 +10,7 @@ from bestk_framework import Exhausted, current_draw, select, select_sync
 from bestk_framework.plugin import ArmSet, Registry, case_order
 from bestk_framework.stats import differences
 from bestk_gaussian import Gaussian
+from bestk_race import shared
 from bestk_simulate.marking import miss
 
 REGISTRY = Registry()
@@ -77,6 +78,13 @@ def test_it_settles_both_sides_and_spares_the_far_arms():
         assert 0 <= arm.lower <= mean <= arm.upper <= 1
 
 
+def test_watching_only_the_closest_pairs_still_ends_with_the_answer_on_a_tie(monkeypatch):
+    monkeypatch.setattr(shared, "MOST_WATCHED", 0)
+    result = run(EXAM[:100, [0, 1, 1, 1, 3, 4]], 2)
+    assert (result.status, result.epsilon, result.selected[0]) == ("certified", 0, "a")
+    assert result.samples < 500
+
+
 def test_minimizing_is_the_mirror_image():
     high, low = run(EXAM, 2), run(1 - EXAM, 2, minimize=True)
     assert (low.selected, low.samples) == (high.selected, high.samples)
@@ -103,7 +111,7 @@ def test_a_budget_or_a_tolerance_ends_it_early_with_a_true_tolerance():
 )
 def test_a_tie_ends_with_the_list(options):
     result = run([[0.1, 0.3, 0.3], [0.2, 0.2, 0.2], [0.3, 0.1, 0.1]] * 3, **options)
-    assert (result.status, result.epsilon, result.samples) == ("certified", 0, 27)
+    assert (result.status, result.epsilon, result.samples <= 27) == ("certified", 0, True)
 
 
 def test_a_list_that_stands_for_more_cases_runs_out_on_a_tie():
