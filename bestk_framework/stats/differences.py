@@ -277,8 +277,11 @@ class LowerBounds:
         )
 
     def _certain(self, totals: Floats, cases: int) -> Floats:
-        """The least and the most that the rest of the list could make of the means."""
-        counts, sums, squares = totals[:3]
+        """The least and the most that the rest of the list could make of the means.
+
+        The least takes each difference at its worst, as the bets do.
+        """
+        counts, sums, squares, worst_sums = totals
         slack = np.where(counts < cases, self.span, 0) * (cases - counts)
-        ends = (self.unit * sums + np.array([-slack, slack])) / cases
+        ends = (self.unit * np.array([worst_sums, sums]) + np.array([-slack, slack])) / cases
         return np.where(abs(ends) <= ROUNDING * self.unit * np.sqrt(squares / counts), 0, ends)

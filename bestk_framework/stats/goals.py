@@ -75,8 +75,11 @@ class Goal(abc.ABC):
         return _Order(n, k) if order else _Top(n, k)
 
     def alpha(self, delta: float) -> float:
-        """The chance of failure that each ordered pair's bound may have."""
-        return delta / max(self.n * (self.n - 1) // 2, 1)
+        """The chance of failure that each ordered pair's bound may have.
+
+        An order shows who differs from whom, so there a tie can mislead either way round.
+        """
+        return delta / max(self.n * (self.n - 1) // (1 if self.ordered else 2), 1)
 
     @abc.abstractmethod
     def read(self, bounds: PairBounds, scores: Floats) -> Claims:

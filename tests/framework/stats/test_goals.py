@@ -83,17 +83,20 @@ def test_each_goal_is_misled_within_delta_and_beyond_it_if_delta_is_not_shared(s
     """Eight arms all but tie, the first the best. Only a false win can make a claim false."""
     delta, n, runs, cases = 0.2, 8, 50, 80
     worse, better = np.tril_indices(n, -1)
-    if "versus" in settings:
+    if "order" in settings:  # It lists wins, and a win between tied arms is false either way.
+        worse, better = np.concatenate([worse, better]), np.concatenate([better, worse])
+    elif "versus" in settings:
         worse, better = np.arange(1, n), np.zeros(n - 1, dtype=int)
     elif settings == {"k": 4}:
         worse, better = np.arange(4, n).repeat(4), np.tile(np.arange(4), 4)
     firsts, seconds = ((n * np.arange(runs)[:, None] + arms).ravel() for arms in (worse, better))
+    ahead, behind = np.unique(np.sort([firsts, seconds], axis=0), axis=1)
     scores = np.random.default_rng(0).random((n * runs, cases))
 
     def misled(alpha):
         table = PairTable(n * runs, alpha, Bounded(0, 1), wins=True)
         for x in np.split(scores, 16, axis=1):
-            table.add(firsts, seconds, 5, table.differences(x[firsts].ravel(), x[seconds].ravel()))
+            table.add(ahead, behind, 5, table.differences(x[ahead].ravel(), x[behind].ravel()))
         return (table.lower(firsts, seconds) > 0).reshape(runs, -1).any(axis=1).mean()
 
     alpha = Goal.of(n, **settings).alpha(delta)

@@ -93,3 +93,10 @@ def test_a_million_arms_take_memory_only_for_the_pairs_that_were_fed():
     table.add(999_999, 5, 20, table.differences(np.full(20, 7e9), np.zeros(20)))
     assert np.array_equal(table.wins(), [[999_999], [5]])
     assert (table.lower(3, 4), table.counts(3, 4)) == (-1, 0)
+
+
+def test_the_end_of_a_list_does_not_make_repeated_calls_count():
+    """Three of five losses were cut off, and came back as wins."""
+    table, repeated = PairTable(2, ALPHA, UNIT, cases=10), np.arange(10) < 3
+    table.add(0, 1, 10, Differences.of([1] * 8 + [-1] * 2).doubting(repeated, table.span))
+    assert (table.lower(0, 1), table.upper(0, 1)) == (0, pytest.approx(0.6))
