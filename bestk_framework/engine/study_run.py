@@ -174,22 +174,27 @@ class _SuspendingSource(DeskSource):
                 self.offers.release(fresh.pop())
 
     def _out_of_step(self) -> str | None:
-        """An arm whose answers were far from their rows' on one side more often than by chance."""
+        """An arm whose answers were far from their rows' on one side: always, or mostly."""
         rows: defaultdict[int, dict[int, int]] = defaultdict(dict)
         for arrival, (index, slot, _) in enumerate(self.journal.read()):
             rows[slot][index] = arrival
         far: Counter[int] = Counter()
         late: Counter[int] = Counter()
+        # The more rows there are, the further an arm must lag for a shift to outweigh the noise.
+        distance = max(0.7, math.sqrt(len(rows)) / 8)
         for row in rows.values():
             middle = fmean(row.values())
             for index, arrival in row.items():
-                if abs(arrival - middle) > 2 * len(row):
+                if abs(arrival - middle) > distance * len(row):
                     far[index] += 1
                     late[index] += 1 if arrival > middle else -1
         names = self.terms.lineup.names
         # By Hoeffding's inequality, answers in random order pass this in under 1% of studies.
         limit = 2 * math.log(200 * len(names))
-        return next((names[i] for i in far if late[i] ** 2 > limit * far[i]), None)
+        for index, count in far.items():
+            if late[index] ** 2 > limit * count or abs(late[index]) == count >= 3:
+                return names[index]
+        return None
 
 
 @types.coroutine

@@ -76,5 +76,8 @@ class Attempts:
             self.rests += 1
             self.guarded = True
 
+    def is_resting(self) -> bool:
+        return any(until > anyio.current_time() for until in self._resting.values())
+
     def _key(self, arm: Arm) -> str | None:
         return None if self._together else arm.name

@@ -68,7 +68,8 @@ class RowPool(Pool):
         ]
 
     def _is_busy(self) -> bool:
-        return any(row.rests is not None for row in self._rows.values())
+        begun = any(row.rests is not None for row in self._rows.values())
+        return bool(self._running) or (begun and not self._attempts.is_resting())
 
     def _reorder(self) -> None:
         self._coming = self.streams.rows()
@@ -81,6 +82,8 @@ class RowPool(Pool):
                 return None
             if not (free := [place for place in places if streams.is_free(*place)]):
                 continue
+            if self._is_torn(places):
+                self._accounts.repeated.update(free)
             if not self._accounts.repeated.isdisjoint(free):
                 self._before_repeating(places)
                 free = [place for place in places if streams.is_free(*place)]
@@ -92,6 +95,11 @@ class RowPool(Pool):
                 streams.claim(*place)
             self._enqueue(_OpenRow(free))
         return self._queue.popleft() if self._queue else None
+
+    def _is_torn(self, places: list[Place]) -> bool:
+        """Whether part of this row was drawn at another time, as when an arm had run out."""
+        one_row = len({slot for _, slot in places}) == 1
+        return one_row and not all(self.streams.value_is_missing(*place) for place in places)
 
     def _enqueue(self, row: _OpenRow) -> None:
         key = f"{self.terms.settings.seed}:{min(row.places)}:{row.tries}"

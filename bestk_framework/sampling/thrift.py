@@ -51,4 +51,5 @@ class Thrift:
         ends = np.fromiter(self._demand.values(), float).cumsum()
         if len(ends):
             ends = ends / ends[-1] * min(self.allowance, self._enough) + rng.random()
-        return np.fromiter(self._demand, np.int64), np.diff(ends.astype(np.int64), prepend=0)
+        counts = np.diff(np.floor(ends), prepend=0).astype(np.int64)
+        return np.fromiter(self._demand, np.int64), counts

@@ -170,3 +170,15 @@ def test_under_drift_answers_that_come_arm_by_arm_lower_the_label(path, by_arm, 
     for question in sorted(questions, key=lambda question: by_arm and question.arm):
         study.tell(question.id, 0.5)
     assert (study.result().status, study.result().guarantee) == ("budget", guarantee)
+
+
+@pytest.mark.parametrize("batch", [8, 22])
+def test_under_drift_an_arm_whose_answers_wait_once_lowers_the_label(path, batch):
+    study = Study.create(path, ["prompt", "late"], 1, sigma=1, drift=True, budget=60)
+    questions = study.ask(batch)
+    for question in sorted(questions, key=lambda question: question.arm == "late"):
+        study.tell(question.id, 2 * (question.arm == "late"))  # The level has risen meanwhile.
+    while questions := study.ask(batch):
+        for question in questions:
+            study.tell(question.id, 2)
+    assert study.result().guarantee == "approximate"

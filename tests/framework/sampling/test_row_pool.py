@@ -1,15 +1,18 @@
 """Under drift, the calls of a row are made at the same time, whatever goes wrong."""
 
+import math
 import random
 from collections import defaultdict
+from contextlib import asynccontextmanager
 
 import anyio
+import attrs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bestk_framework import Exhausted, RetryAfter, current_draw
-from bestk_framework.plugin import Journal, Registry
+from bestk_framework.plugin import Journal, Registry, as_backend
 
 REGISTRY = Registry()
 OPTIONS = {"noise": None, "sigma": 1, "drift": True, "plugins": REGISTRY}
@@ -128,3 +131,47 @@ def test_an_arm_that_runs_out_or_keeps_failing_ends_the_run(race):
 
     assert race(until(Exhausted), **OPTIONS).status == "exhausted"
     assert race(until(OSError), **OPTIONS).error == 'Arm "b" keeps failing: OSError'
+
+
+def test_rows_that_an_arm_missed_are_not_completed_at_another_level(race, tmp_path):
+    def arms(level, quota):
+        async def sample():
+            draw = current_draw()
+            await anyio.sleep(random.Random(draw.seed + 1).lognormvariate(0, 1))
+            if draw.arm == "worse" and draw.slot >= quota:
+                raise Exhausted
+            return random.Random(draw.seed).gauss(level + 0.1 * (draw.arm == "better"), 1)
+
+        return dict.fromkeys(["better", "worse"], sample)
+
+    options = OPTIONS | {"concurrency": 32, "budget": 400, "journal": tmp_path / "run.bestk"}
+    assert race(arms(0, 10), **options).arms[0].samples > 20
+    result = race(arms(2, 999), **options)
+    assert (result.status, result.guarantee) == ("budget", "approximate")
+
+
+def test_a_stop_does_not_wait_for_a_rest_to_end(race):
+    times = []
+
+    async def sample():
+        times.append(anyio.current_time())
+        call = len(times)
+        await anyio.sleep(0.01 + random.Random(call).random() / 100)
+        if call == 20:
+            raise RetryAfter(600)
+        return 0.0
+
+    @asynccontextmanager
+    async def attend(run):
+        async def interrupt():
+            await anyio.sleep(5)
+            run.control.stop(patience=math.inf)  # As the first Ctrl-C does.
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(interrupt)
+            yield
+        times.append(anyio.current_time())
+
+    arms = attrs.evolve(as_backend(dict.fromkeys("abc", sample)), attend=attend)
+    assert race(arms, **OPTIONS).status == "interrupted"
+    assert times[-1] - times[0] < 6
