@@ -8,7 +8,6 @@ from bestk_framework import InputError
 from bestk_framework.plugin import Floats, Ints
 from bestk_kit.counter_rng import slots_of, uniforms
 
-from .observed import ObservedRatings
 from .reading import Ratings
 
 MOST_SHUFFLED = 50_000_000
@@ -20,7 +19,6 @@ class _FileSimulator:
         self._ratings = ratings
         #: Where each item's ratings begin, if all of them were laid end to end.
         self._firsts = ratings.sizes.cumsum() - ratings.sizes
-        self.ratings = ObservedRatings(ratings).ratings
 
 
 class Resampler(_FileSimulator):

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    plural = "people" if noun == "person" else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
+    return f"{number:,} {plural(number, noun)}"
+
+
+def plural(number: int, noun: str) -> str:
+    return noun if number == 1 else "people" if noun == "person" else f"{noun}s"
 
 
 def listed(things: Sequence[object], most: int = 6) -> str:

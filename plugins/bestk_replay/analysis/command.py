@@ -47,7 +47,7 @@ def _analyze(file: str, as_json: bool, **values: Any) -> None:
     if as_json:
         click.echo(json.dumps(analysis.to_dict(), allow_nan=False))
     elif result.order or result.versus is not None:
-        print_result(result)
+        print_result(result, noun="item")
     else:
         for line in (*_standings(analysis), _conclusion(result), *result.remarks):
             click.echo(printable(line))

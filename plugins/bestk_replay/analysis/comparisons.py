@@ -201,7 +201,7 @@ class ByWins:
 
     def tested(self, versus: int | None) -> Compared:
         means = self._estimates.means
-        tests = TTests([(self._estimates, np.ones(means.shape, dtype=bool))], means > 0)
+        tests = TTests([(self._estimates, np.ones(means.shape, dtype=bool))], means)
         bounds = MatrixBounds(tests.bounds(self._delta, versus).clip(-1))
         return Compared(bounds=bounds, leads=means)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ from bestk_framework import Result
 from bestk_framework.plugin import Claims, Ints
 
 from ..reading import Ratings
-from ..wording import about, counted, quoted
+from ..wording import about, counted, plural, quoted
 from .comparisons import MOST_PAIRED, ByMeans, ByWins
 from .finding import Finding
 from .panel import Panel
@@ -78,10 +79,9 @@ def on_going_on(
         yield _obstacle(result, by, firsts, seconds)
         return
     items = counted(sum(map(bool, more)), "item")
-    if rows:
-        needed = f"{about(rows)} more {result.rows}, for {items},"
-    else:
-        needed = f"{about(sum(more) / (1 + result.duels))} more {result.unit}, of {items},"
+    number = rows or math.ceil(sum(more) / (1 + result.duels))
+    noun = {"people": "person", "cases": "case", None: result.unit[:-1]}[result.rows]
+    needed = f"{about(number)} more {plural(number, noun)}, {'for' if rows else 'of'} {items},"
     stay = "the means stay where" if result.by == "mean" else "the shares of wins stay as"
     way_out = "" if result.epsilon_requested else " A difference allowed by --epsilon takes fewer."
     yield f"About {needed} would settle it if {stay} they are.{way_out}"

@@ -90,8 +90,8 @@ class TTests:
 
     #: Each way's estimates, and the pairs that it is used for.
     ways: list[tuple[Estimates, Mask]]
-    #: Whether the pair's means are in this order. No pair is parted against them.
-    agrees: Mask
+    #: The differences of the items' own means. No pair is parted against them.
+    gaps: Floats
 
     @property
     def means(self) -> Floats:
@@ -100,12 +100,12 @@ class TTests:
 
     def bounds(self, delta: float, versus: int | None) -> Floats:
         """Above 0 for the pairs that Holm's steps part, among all or among those with `versus`."""
-        n = len(self.agrees)
+        n = len(self.gaps)
         tested = np.triu(np.ones((n, n), dtype=bool), 1)
         if versus is not None:
             tested &= np.logical_or.outer(*[np.arange(n) == versus] * 2)
         each = [np.where(used, way.p_values(delta), 0) for way, used in self.ways]
-        p_values = np.where(self.agrees, np.max(each, axis=0), 1)
+        p_values = np.where(self.gaps > 0, np.max(each, axis=0), 1)
         ranked = np.sort(np.minimum(p_values, p_values.T)[tested])
         passed = int(np.cumprod(ranked * np.arange(len(ranked), 0, -1) <= delta).sum())
         is_parted = (tested | tested.T) & (p_values <= (ranked[passed - 1] if passed else -1))
@@ -114,7 +114,7 @@ class TTests:
             self._lower(delta / (2 * max(pairs, 1)), delta)
             for pairs in (len(ranked), len(ranked) - passed)
         )
-        unproven = np.minimum(np.where(is_parted.T, parted, others), -BARELY)
+        unproven = np.minimum(np.where(is_parted.T, parted, others), self.gaps.clip(max=-BARELY))
         return np.where(is_parted, np.maximum(parted, BARELY), unproven)
 
     def _lower(self, alpha: float, delta: float) -> Floats:
@@ -144,11 +144,8 @@ class Overlap:
     def of(cls, panel: Panel) -> Overlap:
         centred = panel.scores - panel.once_each.means[panel.owners]
         rated, scores = panel.matrix(np.ones_like(centred)), panel.matrix(centred)
-        return cls(
-            *(_inner(each, rated) for each in (rated, scores, scores.power(2))),
-            _inner(scores, scores),
-            panel,
-        )
+        counts, sums, squares = (_inner(each, rated) for each in (rated, scores, scores.power(2)))
+        return cls(counts, sums, squares, _inner(scores, scores), panel)
 
     @cached_property
     def ties(self) -> Floats:
@@ -186,7 +183,7 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     gaps: Floats = sign * np.subtract.outer(ratings.means, ratings.means)
     whole = _whole(ratings, overlap, gaps, span)
     if overlap is None:
-        return TTests([(whole, np.ones(gaps.shape, dtype=bool))], gaps > 0)
+        return TTests([(whole, np.ones(gaps.shape, dtype=bool))], gaps)
     shifts = (overlap.sums - overlap.sums.T) / np.maximum(overlap.counts, 1)
     squares = (
         overlap.squares + overlap.squares.T - 2 * overlap.products - overlap.counts * shifts**2
@@ -197,7 +194,7 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     is_few = (paired.freedom < 5) | (whole.radii(0.025) < _NARROWER * paired.radii(0.025))
     is_few &= ~is_shared
     is_unlike = overlap.is_unlike(ratings)
-    return TTests([(paired, ~is_few | is_unlike), (whole, is_few | is_unlike)], gaps > 0)
+    return TTests([(paired, ~is_few | is_unlike), (whole, is_few | is_unlike)], gaps)
 
 
 def _whole(ratings: Ratings, overlap: Overlap | None, gaps: Floats, span: float) -> Estimates:

@@ -53,7 +53,6 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     comparison = by.tested(versus) if is_tested else by.proven(versus)
     found = ask_once(comparison.bounds, by.scores, settings, versus)
     claims = found.claims
-    is_settled = claims.tolerance <= settings.epsilon and not len(claims.cycle)
 
     noise: Noise = by.noise if isinstance(by, ByMeans) else settings.noise or Estimated()
     noise = (
@@ -61,7 +60,8 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     )
     tolerance = claims.tolerance
     if isinstance(noise, Bounded) and isinstance(by, ByMeans):
-        tolerance = min(tolerance, max(noise.high - noise.low, 2 * settings.epsilon))
+        tolerance = min(tolerance, noise.high - noise.low)
+    is_settled = tolerance <= settings.epsilon
     means = (panel.once_each if panel and not ratings.are_votes else ratings).means
     names = [ratings.names[i] for i in claims.selected]
     result = Result(
