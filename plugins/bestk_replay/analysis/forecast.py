@@ -42,9 +42,11 @@ def growth_of_pairs(
     gaps = scores[firsts] - scores[seconds]
     leads = gaps if comparison.leads is None else comparison.leads[firsts, seconds]
     radii = leads - comparison.bounds.lower(firsts, seconds)
-    radii = np.where(radii < np.inf, radii, leads + by.span)  # Too few rows to show a spread.
-    with np.errstate(divide="ignore"):
-        needs = (radii / np.maximum(leads + epsilon, 0)) ** 2
+    room = leads + epsilon
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # With too few rows to show a spread, it may be as wide as the span.
+        blind = np.maximum(((leads + by.span) / room) ** 2, 2)
+        needs = np.select([room <= 0, radii == np.inf], [np.inf, blind], (radii / room) ** 2)
     if (table := comparison.table) and table.bet_weights is not None:
         logs, shares = table.log_wealth(firsts, seconds, -epsilon), np.log(table.bet_weights)
         by_bets = _growth(

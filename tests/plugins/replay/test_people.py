@@ -71,11 +71,11 @@ def test_columns_that_were_sorted_one_by_one_are_not_paired():
 
 @pytest.mark.parametrize("options", MODES[:2])
 def test_raters_dealt_into_identical_items_seldom_give_a_winner(options):
-    """δ = 0.1 allows 4 of 40 on average, and 8 is two deviations more. By ratings it is 20."""
+    """δ = 0.1 allows 4 of 40 on average, and 8 is two deviations more."""
     rng = np.random.default_rng(0)
     found = 0
     for _ in range(40):
-        ratings = survey(rng, 12, [50] * 60)
+        ratings = survey(rng, 12, [50] * 60).round(-1)
         frame = pd.DataFrame({"rater": np.arange(12).repeat(60), "score": ratings.ravel()})
         frame["item"] = rng.permutation(["a", "b"] * 6).repeat(60)
         found += analyze(frame, k=1, delta=0.1, **options).status == "certified"
@@ -200,6 +200,10 @@ def test_the_forecast_of_people_is_enough_if_the_means_stay(bestk, files):
     more = bestk(*words).json["more_rows"]
     for added, status in (more // 2, "exhausted"), (more + 1, "certified"):
         assert analyze(pd.concat([frame, frame[:added]]), k=1, scale="0:100").status == status
+
+
+def test_two_people_are_told_that_more_are_needed_whatever_the_tolerance():
+    assert "About 2 more people" in analyze(wide([[1, 2], [2, 4]]), k=1, epsilon=9).remarks[-1]
 
 
 def test_very_many_items_are_compared_by_their_intervals(monkeypatch):
