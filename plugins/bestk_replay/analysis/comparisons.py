@@ -190,11 +190,29 @@ class ByWins:
             counts, means, squares - counts * means**2, nonzero, self.span
         )
         self.scores = strengths(counts, means)
+        #: How many rows have just one of each pair. A vote is asked of a pair, and leaves none.
+        self.halves = np.zeros((n, n), dtype=np.int64)
+        if panel and not ratings.are_votes and panel.has_gaps:
+            sizes = panel.once_each.sizes
+            self.halves = np.triu(np.add.outer(sizes, sizes) - 2 * counts.astype(np.int64), 1)
 
-    def proven(self, versus: int | None) -> Compared:
+    @property
+    def has_few_gaps(self) -> bool:
+        """Whether anything could still be proven with each counted as a loss."""
+        return bool(self.halves.sum() < self.counts.sum())
+
+    def proven(self, versus: int | None, *, charge_gaps: bool = False) -> Compared:
+        """Among the rows that have both items; or with each row that has just one as a loss."""
         table = PairTable(self._n, _alpha(self._n, self._delta, versus), Bounded(0, 1), wins=True)
         for item, rivals, leads in self._leads():
-            table.add(item, *np.unique(rivals, return_counts=True), Differences.of(leads))
+            differences = Differences.of(leads)
+            if charge_gaps:
+                gaps = np.arange(self._n).repeat(self.halves[item])
+                order = np.append(rivals, gaps).argsort(kind="stable")
+                values = np.append(leads, np.zeros(len(gaps)))[order]
+                differences = Differences.of(values).doubting(order >= len(rivals), self.span)
+                rivals = np.append(rivals, gaps)
+            table.add(item, *np.unique(rivals, return_counts=True), differences)
         items = np.arange(self._n)
         bounds = MatrixBounds(table.lower(items[:, None], items))
         return Compared(bounds=bounds, leads=self._estimates.means, table=table)

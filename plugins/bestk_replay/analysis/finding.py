@@ -26,6 +26,13 @@ class Finding:
     def settled(self) -> int:
         return int((self.states != OPEN).sum())
 
+    def says_as_much_as(self, other: Finding, epsilon: float) -> bool:
+        is_short = self.claims.tolerance > epsilon >= other.claims.tolerance
+        is_same = (self.states == other.states).all() and len(self.claims.cycle) == len(
+            other.claims.cycle
+        )
+        return bool(is_same) and not is_short
+
 
 def ask_once(bounds: PairBounds, scores: Floats, settings: Settings, versus: int | None) -> Finding:
     """An item is in if it beats n − k others, and out if k others beat it."""

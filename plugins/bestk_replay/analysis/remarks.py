@@ -10,7 +10,6 @@ import numpy as np
 from bestk_framework import Result
 from bestk_framework.plugin import Claims, Ints
 
-from ..reading import Ratings
 from ..wording import about, counted, plural, quoted
 from .comparisons import MOST_PAIRED, ByMeans, ByWins
 from .finding import Finding
@@ -40,7 +39,7 @@ def on_rows(result: Result, panel: Panel | None, *, is_tested: bool) -> Iterator
         proof = "Leave out --approximate" if result.by == "wins" else "Give --scale alone"
         yield (
             f"The verdicts are those of {_tests(result)} under Holm's correction, which hold for "
-            f"one look at a finished file. {proof} for proven ones."
+            f"one look at a finished file. {proof} for bounds that assume less."
         )
 
 
@@ -105,21 +104,25 @@ def _obstacle(result: Result, by: ByMeans | ByWins, firsts: Ints, seconds: Ints)
 
 
 def on_gaps(
-    ratings: Ratings, panel: Panel | None, by: ByMeans | ByWins, claims: Claims
+    result: Result, panel: Panel | None, by: ByMeans | ByWins, claims: Claims
 ) -> Iterator[str]:
     """A warning on what the verdicts mean where not everyone rated everything."""
-    if panel is None or ratings.are_votes or not panel.has_gaps:
+    if panel is None or result.duels or not panel.has_gaps:
         return
     who = "people" if panel.kind == "people" else "cases"
     if isinstance(by, ByWins):
-        yield f"Some ratings are missing, so two items are compared among the {who} that have both."
+        if result.guarantee != "proven":
+            yield (
+                f"Some ratings are missing, so two items are compared among the {who} that have "
+                "both. Those may be unlike the rest, so the result is approximate."
+            )
     elif len(panel.scores) > panel.size:
         unlike = by.unlike_pair(claims.selected)
         yield (
             f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
             "it. That misleads if what is missing would have been higher or lower."
         ) + (
-            f" There is a sign of that for {' and '.join(quoted(ratings.names[i]) for i in unlike)}"
+            f" There is a sign of that for {' and '.join(quoted(result.arms[i].name) for i in unlike)}"
             f", so such pairs are parted only if the {who} that have both agree."
             if unlike
             else ""

@@ -52,6 +52,12 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     is_tested = settings.approximate or (is_unscaled and panel is not None)
     comparison = by.tested(versus) if is_tested else by.proven(versus)
     found = ask_once(comparison.bounds, by.scores, settings, versus)
+    ignores_gaps = isinstance(by, ByWins) and bool(by.halves.any())
+    if isinstance(by, ByWins) and ignores_gaps and not is_tested and by.has_few_gaps:
+        charged = by.proven(versus, charge_gaps=True)
+        strict = ask_once(charged.bounds, by.scores, settings, versus)
+        if strict.says_as_much_as(found, settings.epsilon):
+            comparison, found, ignores_gaps = charged, strict, False
     claims = found.claims
 
     noise: Noise = by.noise if isinstance(by, ByMeans) else settings.noise or Estimated()
@@ -67,7 +73,7 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     result = Result(
         selected=names,
         status="cycle" if len(claims.cycle) else "certified" if is_settled else "exhausted",
-        guarantee="approximate" if is_tested or is_unscaled else "proven",
+        guarantee="approximate" if is_tested or is_unscaled or ignores_gaps else "proven",
         scope="population",
         algorithm="analyze",
         delta=settings.delta,
@@ -100,7 +106,7 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
         if not is_tested and result.samples <= _MOST_TESTED_UNASKED:
             sharper = ask_once(by.tested(versus).bounds, by.scores, settings, versus)
             said += remarks.on_t_tests(result, found, sharper)
-    warnings = [*result.warnings, *remarks.on_gaps(ratings, panel, by, claims)]
+    warnings = [*result.warnings, *remarks.on_gaps(result, panel, by, claims)]
     return attrs.evolve(analysis, result=attrs.evolve(result, remarks=said, warnings=warnings))
 
 

@@ -188,6 +188,15 @@ def test_wins_are_matched_on_the_case_and_not_taken_from_means(saved):
     assert (result.selected, result.arms[0].difference) == (["a"], 0.5)
 
 
+@pytest.mark.parametrize(("missing", "guarantee"), [(2, "proven"), (60, "approximate")])
+def test_wins_with_gaps_are_proven_only_if_no_missing_rating_could_undo_them(missing, guarantee):
+    scores = survey(np.random.default_rng(0), 100, [60, 40])
+    scores[:missing, 0] = np.nan
+    result = analyze(wide(scores), k=1, by="wins")
+    assert (result.status, result.guarantee) == ("certified", guarantee)
+    assert bool(result.warnings) == (guarantee == "approximate")
+
+
 def test_identical_columns_are_never_certified_apart():
     scores = np.random.default_rng(0).normal(size=(200, 1)).repeat(2, axis=1)
     assert analyze(wide(scores), k=1).status == "exhausted"
