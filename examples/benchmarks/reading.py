@@ -10,12 +10,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from bestk_replay import Replay
+from bestk_replay.reading import Reading, read_ratings
 
 BLOCK = 250_000
 rng = np.random.default_rng(0)
@@ -83,14 +82,21 @@ def bare_pass(path: Path) -> None:
             pass
 
 
-def seconds(read: Callable[[Path], object], path: Path) -> float:
+def seconds(path: Path, reading: Reading) -> list[float]:
+    """For a bare pass, for reading, and for reading and then telling the raters apart."""
     start = time.process_time()
-    read(path)
-    return time.process_time() - start
+    bare_pass(path)
+    passed = time.process_time()
+    ratings = read_ratings(path, reading)
+    read = time.process_time()
+    assert ratings.responses
+    return [passed - start, read - passed, time.process_time() - passed]
 
 
 def main(rows: int) -> None:
-    print(f"{f'{rows:,} rows':36}{'MB':>6}{'csv.reader':>12}{'bestk':>8}{'ratio':>7}")
+    print(
+        f"{f'{rows:,} rows':36}{'MB':>6}{'csv.reader':>12}{'bestk':>8}{'ratio':>7}{'by rater':>10}"
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "ratings.csv")
         for shape, (header, columns) in SHAPES.items():
@@ -98,11 +104,11 @@ def main(rows: int) -> None:
                 print(header, file=file)
                 for block in blocks(rows):
                     print("\n".join(map(",".join, zip(*columns(block), strict=True))), file=file)
-            read = partial(Replay, votes=header.endswith("winner"))
-            runs = [(seconds(bare_pass, path), seconds(read, path)) for _ in range(2)]
-            bare, ours = np.min(runs, axis=0)
+            reading = Reading(votes=header.endswith("winner"))
+            bare, *ours = np.min([seconds(path, reading) for _ in range(2)], axis=0)
+            ratio, by_rater = np.divide(ours, max(bare, 1e-9))
             size = path.stat().st_size / 1e6
-            print(f"{shape:36}{size:6.0f}{bare:12.2f}{ours:8.2f}{ours / max(bare, 1e-9):7.1f}")
+            print(f"{shape:36}{size:6.0f}{bare:12.2f}{ours[0]:8.2f}{ratio:7.1f}{by_rater:10.1f}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
+from operator import methodcaller
 from typing import Any
 
 from bestk_framework import InputError
@@ -30,7 +31,7 @@ def is_json(text: str) -> bool:
 def read_json(name: str, text: str) -> ListGrid:
     """A column for each key, where `{"a": {"b": 1}}` has the key `a.b`."""
     try:
-        values = list(_values(text))
+        values = _lines(text) or list(_values(text))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno} is not valid JSON: {error.msg} at column {error.colno}. "
@@ -39,12 +40,12 @@ def read_json(name: str, text: str) -> ListGrid:
     except (RecursionError, ValueError) as error:
         raise InputError(f"{name} is JSON that cannot be read: {error}.") from error
     records = _records(name, values[0]) if len(values) == 1 else values
-    if not records or not all(isinstance(record, dict) for record in records):
+    if set(map(type, records)) != {dict}:
         raise InputError(
             f"{name} is JSON, but holds no list of records such as "
             '[{"item": "a", "score": 4}, …]. Save it so, or with one record a line.'
         )
-    if any(isinstance(value, dict) for record in records for value in record.values()):
+    if dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
         records = [dict(_flattened(record)) for record in records]
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     if len(keys) > _MOST_KEYS or len(keys) * len(records) > _MOST_CELLS:
@@ -52,8 +53,19 @@ def read_json(name: str, text: str) -> ListGrid:
             f"{name} has {len(keys):,} keys in {len(records):,} records, which is too large a "
             "table. Leave out the keys that you do not need."
         )
-    columns = [[_text(record.get(key)) for record in records] for key in keys]
+    columns = [_texts(list(map(methodcaller("get", key), records))) for key in keys]
     return ListGrid(name, [keys, *map(list, zip(*columns, strict=True))], is_records=True)
+
+
+def _lines(text: str) -> list[Any] | None:
+    """JSON Lines in one call of the parser, which is faster and shares the keys' memory."""
+    if text.count("}\n{") + text.count("}\r\n{") != text.rstrip().count("\n"):
+        return None
+    try:
+        values: list[Any] = json.loads("[" + text.rstrip().replace("\n", ",") + "]")
+    except json.JSONDecodeError:
+        return None  # The slow way names the line.
+    return values
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -122,6 +134,10 @@ def _flattened(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tup
             yield from _flattened(value, f"{prefix}{key}.", depth + 1)
         else:
             yield prefix + key, value
+
+
+def _texts(values: list[Any]) -> list[str]:
+    return list(map(str if set(map(type, values)) <= {str, int} else _text, values))
 
 
 def _text(value: Any) -> str:

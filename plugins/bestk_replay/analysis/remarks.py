@@ -10,7 +10,7 @@ import numpy as np
 from bestk_framework import Result
 from bestk_framework.plugin import Claims, Ints
 
-from ..wording import about, counted, plural, quoted
+from ..wording import about, counted, listed, plural, quoted
 from .comparisons import MOST_PAIRED, ByMeans, ByWins
 from .finding import Finding
 from .panel import Panel
@@ -117,13 +117,13 @@ def on_gaps(
                 "both. Those may be unlike the rest, so the result is approximate."
             )
     elif len(panel.scores) > panel.size:
-        unlike = by.unlike_pair(claims.selected)
-        yield (
+        warning = (
             f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
             "it. That misleads if what is missing would have been higher or lower."
-        ) + (
-            f" There is a sign of that for {' and '.join(quoted(result.arms[i].name) for i in unlike)}"
-            f", so such pairs are parted only if the {who} that have both agree."
-            if unlike
-            else ""
         )
+        if unlike := by.unlike_pair(claims.selected):
+            warning += (
+                f" There is a sign of that for {listed([result.arms[i].name for i in unlike])}, "
+                f"so such pairs are parted only if the {who} that have both agree."
+            )
+        yield warning

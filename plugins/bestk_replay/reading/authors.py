@@ -21,6 +21,8 @@ from .responses import Grouping, Responses
 
 #: Fewer ratings than this are often in order by chance.
 _SORTED_BY_CHANCE = 8
+#: Beyond this, people who have a row each go by its number, which saves keeping their names.
+_MANY_ROWS = 100_000
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -53,10 +55,15 @@ class Authors:
     ) -> Grouping | None:
         if column is None:
             return None
+        size = len(self.bare.cells)
+        is_large = noun == "person" and size > _MANY_ROWS
+        if is_large and (firsts := self.texts[column].first_rows()) is not None:
+            notes.append(f"{column} names another person in nearly every row.")
+            return Grouping(firsts[:size, None], range(1, size + 1), str(column))
         codes, names = self.texts[column].coded()
         if noun == "person":  # "Ann" is "ann", and to merge two people only proves less.
             codes, names = merge(codes, names, loosely)
-        codes, is_guess = codes[: len(self.bare.cells)], column in self.columns.guessed
+        codes, is_guess = codes[:size], column in self.columns.guessed
         is_filled = ~np.isnan(self.bare.cells).all(axis=1)
         is_used = np.bincount(codes[is_filled], minlength=len(names)) > 0
         number = int(is_used.sum())

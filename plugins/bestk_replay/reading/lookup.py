@@ -13,6 +13,10 @@ import numpy as np
 from bestk_framework.plugin import Floats, Ints
 from bestk_kit.tables import tidy
 
+_MARKS = bytes([*range(1, 33), ord("."), 127])
+#: Repeats mostly show within so many chunks of a file.
+_EARLY_LOOK = 50
+
 
 def _fetch(known: Mapping[str, float], texts: Sequence[str], code: str) -> bytes:
     """One `itemgetter` and one `struct.pack` take half the time of `np.fromiter`."""
@@ -70,6 +74,30 @@ class Texts:
     def add(self, texts: Sequence[str]) -> None:
         part = "\0".join(texts)
         self._parts.append(part if part.count("\0") < len(texts) else "\0".join(map(tidy, texts)))
+
+    def first_rows(self) -> Ints | None:
+        """For each cell, the first that is the same but for letter case, spaces and full stops.
+
+        None unless the cells are ASCII, filled and nearly all different. Then `coded` is slowest.
+        """
+        packed = bytearray()
+        for number, part in enumerate(self._parts, 1):
+            if not part.isascii():
+                return None
+            texts = part.encode().translate(None, _MARKS).lower().split(b"\0")
+            packed += struct.pack(f"{len(texts)}q", *map(hash, texts))
+            if number in (_EARLY_LOOK, len(self._parts)):
+                hashes = np.frombuffer(bytes(packed), dtype=np.int64)
+                ordered = np.sort(hashes)
+                repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+                if len(repeats) > 1 + len(hashes) // 100 or hash(b"") in ordered:
+                    return None
+        firsts = np.arange(len(hashes))
+        if len(repeats):
+            rows = np.flatnonzero(repeats.take(repeats.searchsorted(hashes), mode="clip") == hashes)
+            _, first, places = np.unique(hashes[rows], return_index=True, return_inverse=True)
+            firsts[rows] = rows[first[places]]
+        return firsts
 
     def coded(self) -> tuple[Ints, list[str]]:
         coder = Coder()

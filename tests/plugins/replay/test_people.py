@@ -11,6 +11,7 @@ from scipy import stats
 from bestk_framework import InputError
 from bestk_replay import analyze
 from bestk_replay.analysis import comparisons
+from bestk_replay.reading import authors
 
 MODES = [{"scale": "0:100"}, {"scale": "0:100", "approximate": True}, {"by": "wins"}]
 
@@ -49,7 +50,11 @@ def test_an_id_pairs_the_items_only_if_they_share_it(saved):
     assert analyze(saved("id,item,score\n7,a,1\n7,a,2\n9,b,3\n9,b,3\n"), k=1).rows is None
 
 
-def test_someone_who_sent_the_form_twice_counts_once(saved):
+@pytest.mark.parametrize("many", [0, 100])
+def test_someone_who_sent_the_form_twice_counts_once(saved, monkeypatch, many):
+    monkeypatch.setattr(authors, "_MANY_ROWS", many)
+    assert analyze(saved("id,a,b\nU7,1,2\nU8,1,3\n"), k=1).people == 2
+    assert analyze(saved("id,a,b\nU7,1,2\n u7.,1,3\n"), k=1).people == 1
     assert analyze(saved("id,a,b\nU7,1,2\n u7.,1,3\n9,2,5\n,3,1\n,4,1\n"), k=1).people == 4
 
 
