@@ -103,7 +103,10 @@ class ByMeans:
         return Compared(bounds=MatrixBounds(bounds), intervals=intervals, table=table)
 
     def _bets(self, versus: int | None, is_parted: Mask) -> PairTable:
-        """A missing score counts at its worst, so the bounds hold whatever it would have been."""
+        """On the rows that have either item, with the other's missing score at its worst.
+
+        That bounds the difference of the items' means, each among its own raters.
+        """
         panel, overlap, sizes = self._panel, self._overlap, self.ratings.sizes
         assert panel
         assert overlap
