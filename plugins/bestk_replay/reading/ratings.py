@@ -81,7 +81,10 @@ class Ratings:
     def notes_without_authors(self) -> list[str]:
         """For a use that ignores who rated."""
         unused = self.authors.columns.columns if self.authors else []
-        return [*self.notes, *[f"Made no use of {listed(unused)}."] * bool(unused)]
+        return [
+            *self.notes,
+            *[f"Only pairing and `plan --people` use {listed(unused)}."] * bool(unused),
+        ]
 
     @cached_property
     def owners(self) -> Ints:
