@@ -9,13 +9,15 @@ from bestk_framework import InputError
 from bestk_framework.plugin import ArmSet, Board, Floats, Problem, Registry, Row, Settings
 from bestk_kit.sessions import session_ratings
 
-from .crowd import PeoplePilot
+from .crowd import Crowd, PeoplePilot
 from .figures import Need, Outlook, ladder
 from .forecast import DEFAULT
 from .waves import run_in_waves
 
 #: The people who are at work at once, and where a study is given up, unless the user says.
 WAVE, LIMIT = 20, 500
+#: Each study's crowd is one of this many, picked at a place that moves on by the golden ratio.
+_CROWDS, _GOLDEN = 100, 0.6180339887
 
 
 @attrs.frozen(kw_only=True)
@@ -74,7 +76,7 @@ class PeopleForecaster:
     async def simulate(self, limit: int) -> None:
         """One more study. It goes on past the budget, and is marked as it stood there."""
         rng = np.random.default_rng([self._settings.seed + len(self._milestones), 3])
-        crowd, plan = self.pilot.crowd(rng), self.recruitment
+        crowd, plan = self._next_crowd(rng), self.recruitment
         merits = self._sign * crowd.means
         milestones = np.full(len(self._tolerances), np.inf)
         mark = 0.0, 0.0
@@ -128,6 +130,15 @@ class PeopleForecaster:
         if self._guarantee == "approximate" and not self._settings.approximate:
             lines.append("With as many skips as in the pilot, the result will be approximate.")
         return lines
+
+    def _next_crowd(self, rng: np.random.Generator) -> Crowd:
+        """The gap at the boundary sets the cost, so a few studies must span its range evenly."""
+
+        def gap(crowd: Crowd) -> float:
+            return float(np.diff(np.sort(self._sign * crowd.means))[-self._settings.k])
+
+        crowds = sorted((self.pilot.crowd(rng) for _ in range(_CROWDS)), key=gap)
+        return crowds[int((0.5 + len(self._milestones) * _GOLDEN) % 1 * _CROWDS)]
 
 
 def _miss(board: Board, merits: Floats) -> float:
