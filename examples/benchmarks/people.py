@@ -32,7 +32,7 @@ STUDIES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "`proven`, with tastes": ({}, {"taste": 0.3}),
     "`--approximate`, with tastes": ({"approximate": True}, {"taste": 0.3}),
     "`--by wins`": ({"by": "wins"}, {}),
-    "`proven`, 3 ratings in 1,000 skipped": ({}, {"skips": 0.003}),
+    "3 ratings in 1,000 skipped": ({}, {"skips": 0.003}),
 }
 #: Crowds with no preference between two items. Each gives the ratings of its t-th person.
 TIES: dict[str, Callable[[np.random.Generator, int], Floats]] = {
