@@ -48,8 +48,7 @@ class Claims:
 class Goal(abc.ABC):
     """What a run is to find out about n arms. It remembers which arms it has settled."""
 
-    #: Whether its share of δ covers every pair, so that `ranks` holds too.
-    covers_ranks = False
+    #: Whether it claims an order. Only then does its share of δ cover `ranks`.
     ordered = False
 
     def __init__(self, n: int, k: int) -> None:
@@ -184,7 +183,7 @@ class _Top(Goal):
 class _Order(_Top):
     """The k highest means, and their order."""
 
-    covers_ranks = ordered = True
+    ordered = True
     alpha = Goal.alpha
 
     def read(self, bounds: PairBounds, scores: Floats) -> Claims:
@@ -215,8 +214,6 @@ class _TopByWins(Goal):
 
     No chain of wins stands in for a pair, so no arm is settled before the end.
     """
-
-    covers_ranks = True
 
     def __init__(self, n: int, k: int, ordered: bool, epsilon: float) -> None:
         super().__init__(n, k)
