@@ -10,8 +10,9 @@ demo: .venv/.base
 demo-raters: .venv/.base
 	$(BIN)/python examples/raters/demo.py
 
+# The tests start many processes, which should not each compile the source or start BLAS threads.
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

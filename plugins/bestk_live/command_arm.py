@@ -9,7 +9,6 @@ import signal
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import anyio
 import attrs
 
 from bestk_framework import BackendError, Draw, InputError, Sample, current_draw
@@ -56,6 +55,8 @@ class CommandArm:
 
     async def warm_up(self, slot: int, settings: Settings) -> None:
         """A run that does not count, on the first case if there are cases. `slot` is negative."""
+        import anyio
+
         case = settings.cases[0] if settings.cases else None
         try:
             with anyio.move_on_after(settings.timeout):

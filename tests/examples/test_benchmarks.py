@@ -30,7 +30,7 @@ def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, r
 
     assert prose(after) == prose(before)
     assert after.count("| `linear10` |") == before.count("| `linear10` |")
-    assert after.count("`power1000`") == 1
+    assert after.count("| `power1000` |") == 1
     assert (tmp_path / "images" / "samples.png").stat().st_size > 10_000
 
 

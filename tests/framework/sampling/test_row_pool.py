@@ -19,7 +19,7 @@ OPTIONS = {"noise": None, "sigma": 1, "drift": True, "plugins": REGISTRY}
 
 
 def rising(trouble):
-    """Arms 0.1σ apart, on a level that rises by 2σ half a second after the start."""
+    """Arms 0.1σ apart with no noise, on a level that rises by 2σ after half a second."""
     began = []
 
     def arm(mean):
@@ -29,7 +29,7 @@ def rising(trouble):
             await anyio.sleep(0.01)
             if not mean:
                 await trouble(anyio.current_time() - began[0])
-            return random.Random(current_draw().seed).gauss(mean + level, 1)
+            return mean + level
 
         return sample
 
@@ -53,12 +53,13 @@ async def hangs(seconds):
 @pytest.mark.parametrize("concurrency", [8, 32])
 @pytest.mark.parametrize("trouble", [rests, fails, hangs])
 def test_an_arm_in_trouble_lets_no_other_run_ahead(race, trouble, concurrency):
-    """δ allows 0.3 wrong answers in six runs. A pool that ignores rows gives two to six."""
+    """The rise may fall into one row. A pool that ignores rows certifies the worse arm."""
     options = OPTIONS | {"concurrency": concurrency, "timeout": 1, "retries": 9, "budget": 300}
-    for seed in range(6):
-        result = race(rising(trouble), seed=seed, **options)
-        assert (result.status, result.selected) != ("certified", ["worse"])
-        assert result.guarantee == "proven"
+    result = race(rising(trouble), **options)
+    assert (result.status, result.selected, result.guarantee) == ("budget", ["better"], "proven")
+    better, worse = result.arms
+    rows = (result.samples - result.samples_unused) / 2
+    assert abs(better.mean - worse.mean - 0.1) * rows < 2.01
 
 
 @settings(max_examples=12, deadline=None, derandomize=True, database=None)

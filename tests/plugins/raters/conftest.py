@@ -1,8 +1,6 @@
 import csv
 import io
-import os
 import re
-import shutil
 import struct
 import threading
 import wave
@@ -18,13 +16,6 @@ from bestk_framework.plugin import Journal
 from bestk_raters.backend import Raters
 
 ITEMS = "item,text\na,about a\nb,about b\nc,about c\n"
-# Without these, each new window spends a second on drawing an address bar that nobody sees.
-LEAN_CHROMIUM = [
-    "--disable-gpu",
-    "--disable-software-rasterizer",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
-    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,PaintHolding",
-]
 
 
 class Served:
@@ -183,22 +174,6 @@ def media(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        chromium = chromium or playwright.chromium.executable_path
-        if not os.path.exists(chromium):
-            give_up = pytest.fail if os.environ.get("BESTK_REQUIRE_BROWSER") == "1" else pytest.skip
-            give_up("there is no Chromium: install it, or run `playwright install chromium`")
-        launched = playwright.chromium.launch(executable_path=chromium, args=LEAN_CHROMIUM)
-        yield launched
-        launched.close()
 
 
 @pytest.fixture

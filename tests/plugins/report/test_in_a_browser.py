@@ -1,8 +1,5 @@
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from bestk_framework import select_sync
 from bestk_gaussian import Gaussian
@@ -11,11 +8,8 @@ NAMES = ["<script>document.title='x'</script>", '"><img src=x>{{ 7*7 }}', "è©•ä¾
 
 
 @pytest.fixture(scope="module")
-def tab():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page()
+def tab(browser):
+    return browser.new_page()
 
 
 def overflows(tab):
