@@ -1,8 +1,10 @@
 # Each target makes its own virtual environment. Choose the interpreter with PYTHON=python3.12.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many processes, which should not each compile the source or start BLAS threads.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo demo-raters test lint
+.PHONY: demo demo-raters test test-slow lint
 
 demo: .venv/.base
 	$(BIN)/bestk run replay examples/scores.csv --scale 0:1 --paired -k 1
@@ -10,9 +12,12 @@ demo: .venv/.base
 demo-raters: .venv/.base
 	$(BIN)/python examples/raters/demo.py
 
-# The tests start many processes, which should not each compile the source or start BLAS threads.
 test: .venv/.dev
-	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+# In a browser, on Dask, and of the examples and the benchmark scripts.
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 from pathlib import Path
@@ -9,6 +10,16 @@ from bestk_framework import current_draw
 from bestk_framework.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        folders = item.path.relative_to(ROOT).parts
+        starts_something = "browser" in item.fixturenames or "dask" in item.path.name
+        if starts_something or "examples" in folders or "benchmark" in item.name:
+            item.add_marker(pytest.mark.slow)
+    # Otherwise each full collection of garbage walks every module and test again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

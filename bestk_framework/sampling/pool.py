@@ -130,14 +130,12 @@ class Pool(StreamSource):
 
     def _claim(self) -> Place | None:
         streams = self.streams
-        if streams.missing and streams.room > 0 and not self._control.stopping:
-            for place in self._order:
-                if streams.may_claim(*place):
-                    streams.claim(*place)
-                    if place in self._accounts.repeated:
-                        self._before_repeating([place])
-                    return place
-        return None
+        if not streams.missing or streams.room <= 0 or self._control.stopping:
+            return None
+        place, repeated = streams.claim_next(self._order), self._accounts.repeated
+        if repeated and place and place in repeated:
+            self._before_repeating([place])
+        return place
 
     async def _draw_from(self, place: Place | None, cursor: Cursor) -> None:
         """Draw until nothing is left to claim. This loop is the cost of a sample."""

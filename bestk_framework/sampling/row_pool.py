@@ -87,7 +87,7 @@ class RowPool(Pool):
             if not self._accounts.repeated.isdisjoint(free):
                 self._before_repeating(places)
                 free = [place for place in places if streams.is_free(*place)]
-            if not streams.may_claim_all(free):
+            if not streams.may_claim_all(free, self.terms.settings.retries):
                 self._unaffordable |= streams.is_needed(*free[0])
                 self._coming = iter(())
                 return None

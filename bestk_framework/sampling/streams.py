@@ -174,11 +174,16 @@ class Streams:
             return False
         return self.room > 0 if slot < stream.wanted else self._may_go_ahead(1)
 
-    def may_claim_all(self, places: Sequence[Place]) -> bool:
-        """The same for free slots that go together."""
+    def may_claim_all(self, places: Sequence[Place], redraws: int) -> bool:
+        """The same for free slots that go together.
+
+        Going ahead must leave the budget to draw the claimed ones again this many times. A row
+        that could not be paid for would strand every later one.
+        """
         if self.is_needed(*places[0]):
             return self.room >= len(places)
-        return self._may_go_ahead(len(places))
+        reserve = redraws * (self.in_flight + len(places))
+        return self._may_go_ahead(len(places)) and self.room - len(places) >= reserve
 
     def _may_go_ahead(self, count: int) -> bool:
         if self._thrift:
@@ -198,6 +203,23 @@ class Streams:
             self.unclaimed -= 1
         elif index in self.requested:
             self._beyond += 1
+
+    def claim_next(self, order: Iterator[Place]) -> Place | None:
+        """Claim the first of these that may be claimed. Once a sample, so it takes a short cut."""
+        for place in order:
+            index, slot = place
+            stream = self._streams[index]
+            if stream.filled <= slot < stream.wanted and slot not in stream.open and self.room > 0:
+                stream.open[slot] = None
+                self.room -= 1
+                self.in_flight += 1
+                self._held += 1
+                self.unclaimed -= 1
+                return place
+            if self.may_claim(index, slot):
+                self.claim(index, slot)
+                return place
+        return None
 
     def is_claimed(self, index: int, slot: int) -> bool:
         return self._streams[index].open.get(slot, 0.0) is None

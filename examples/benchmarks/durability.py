@@ -50,6 +50,7 @@ def speed(folder: Path, samples: int) -> None:
 class Logged:
     name: str
     mean: float
+    sigma: float
     log: int | None
 
     async def sample(self) -> float:
@@ -57,22 +58,23 @@ class Logged:
         if self.log is not None:
             os.write(self.log, f"{self.name} {draw.slot}\n".encode())
             await asyncio.sleep(random.random() / 500)
-        return random.Random(draw.seed).gauss(self.mean, 1)
+        return random.Random(draw.seed).gauss(self.mean, self.sigma)
 
 
-def mortal(journal: Path | None, log: Path | None) -> Result:
+def mortal(journal: Path | None, log: Path | None, sigma: float) -> Result:
     file = os.open(log, os.O_WRONLY | os.O_APPEND) if log else None
-    arms = [Logged(str(i), mean, file) for i, mean in enumerate((0.5, 0.3, 0.28, 0.2, 0.0))]
-    return select_sync(arms, k=2, sigma=1, budget=10**6, journal=journal, trust_repeats=True)
+    arms = [Logged(str(i), mean, sigma, file) for i, mean in enumerate((0.5, 0.3, 0.28, 0.2, 0.0))]
+    return select_sync(arms, k=2, sigma=sigma, budget=10**6, journal=journal, trust_repeats=True)
 
 
 def kills(folder: Path, times: int) -> None:
+    sigma = min(1.0, 0.2 + times / 50)  # The run need only outlast the kills.
     path, log, rng = folder / "killed.bestk", folder / "asked", random.Random(0)
     kept: dict[tuple[int, int], float] = {}
     unstored = 0
     for _ in range(times):
         log.write_text("")
-        process = FRESH.Process(target=mortal, args=(path, log))
+        process = FRESH.Process(target=mortal, args=(path, log, sigma))
         process.start()
         while process.is_alive() and not log.stat().st_size:
             time.sleep(0.002)
@@ -89,7 +91,7 @@ def kills(folder: Path, times: int) -> None:
         assert not asked & kept.keys(), "A stored sample was drawn again."
         unstored += len(asked - stored.keys())
         kept = stored
-    resumed, unbroken = mortal(path, None), mortal(None, None)
+    resumed, unbroken = mortal(path, None, sigma), mortal(None, None, sigma)
     assert resumed.status == "certified"
     for ours, theirs in zip(resumed.arms, unbroken.arms, strict=True):
         assert (ours.state, ours.mean, ours.lower) == (theirs.state, theirs.mean, theirs.lower)
