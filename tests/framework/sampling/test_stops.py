@@ -48,6 +48,7 @@ def cut_off(in_virtual_time):
 
 def winners(cut_off, race, tmp_path, runs=3, **options):
     options = {"noise": Bounded(0, 1), "concurrency": 120, "ahead": 1000, "budget": 900, **options}
+    options["retries"] = 0  # Or a run under drift would hold some budget back.
     for seed in range(runs):
         options |= {"journal": tmp_path / f"{seed}.bestk", "seed": seed}
         cut_off(slow_ones(seed, 3), **options)
