@@ -9,7 +9,6 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -60,19 +59,21 @@ async def instant_arms(runs: int) -> None:
 
 
 def start_up(runs: int) -> None:
-    def median_time(action: Callable[[], object]) -> float:
-        times = []
-        for _ in range(runs):
-            start = time.perf_counter()
-            action()
-            times.append(time.perf_counter() - start)
-        return float(np.median(times))
-
     # An installed package has its bytecode, as NumPy has. A checkout must be allowed to write it.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    call = partial(subprocess.run, check=True, capture_output=True, env=environment)
-    ours = median_time(lambda: call([Path(sys.executable).with_name("bestk"), "--help"]))
-    bare = median_time(lambda: call([sys.executable, "-c", "import numpy"]))
+
+    def seconds(*command: str | Path) -> float:
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True, env=environment)
+        return time.perf_counter() - start
+
+    # In turns, so that a busy spell on the machine slows both.
+    bestk = Path(sys.executable).with_name("bestk")
+    times = [
+        (seconds(bestk, "--help"), seconds(sys.executable, "-c", "import numpy"))
+        for _ in range(runs)
+    ]
+    ours, bare = np.median(times, axis=0)
     print(f"bestk --help: {ours:.3f} s, against {bare:.3f} s for NumPy: {ours / bare:.1f} times")
 
 

@@ -1,18 +1,15 @@
-"""Whole studies with simulated crowds: what they cost, and how often they certify a wrong answer.
+"""Whole studies with simulated crowds: how often they certify a wrong answer.
 
 python examples/benchmarks/rater_crowds.py [RUNS]
-python examples/benchmarks/rater_crowds.py --listening [RUNS]
 
 It drives the server's own rules directly, without HTTP, so that it can run hundreds of studies.
 """
 
 import argparse
 import random
-import statistics
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -31,16 +28,12 @@ Person = Callable[[int, int, int], float | None]
 
 @attrs.frozen
 class Crowd:
-    """Item 0 is the best. People come `at_once` at a time, and stay until they get their code.
-
-    In `waves`, nobody comes until all the last ones have gone.
-    """
+    """Item 0 is the best. People come `at_once` at a time, and stay until they get their code."""
 
     person: Callable[[random.Random], Person]
     items: int
     contents: int = 1
     at_once: int = 1
-    waves: bool = False
 
     def run(self, seed: int, k: int = 1, **options: object) -> Result:
         own = {name: options.pop(name) for name in ("people", "session") if name in options}
@@ -80,7 +73,7 @@ class _Unserved:
             if dispatcher.is_over or dispatcher.is_going_down:
                 return
             with dispatcher.run.journal.transaction():
-                for _ in range(0 if here and crowd.waves else crowd.at_once - len(here)):
+                for _ in range(crowd.at_once - len(here)):
                     here.append((dispatcher.admit(str(next(numbers)), {}), crowd.person(dice)))
                 rater, person = seat = dice.choice(here)
                 if task := rater.task:
@@ -114,22 +107,6 @@ def changing(dice: random.Random) -> Person:
     return lambda item, _, so_far: dice.gauss(4 - 0.02 * (item > 0) - 2 * (so_far // 50 % 2), 0.7)
 
 
-VOICES = (4.25, 4.10, 3.95, 3.85, 3.75, 3.60, 3.50, 3.40, 3.20, 3.00, 2.80, 2.50)
-
-
-@cache
-def sentence_effect(content: int) -> float:
-    return random.Random(content).gauss(0, 0.3)
-
-
-def listener(dice: random.Random) -> Person:
-    """Eight in a hundred answer at random."""
-    if dice.random() < 0.08:
-        return lambda *_: dice.randint(1, 5)
-    own = dice.gauss(0, 0.5)
-    return lambda item, content, _: dice.gauss(VOICES[item] + own + sentence_effect(content), 0.7)
-
-
 # Drawing far ahead, as a large study does, is the hard case for drift.
 BLOCKS, PEOPLE = {"budget": 400, "ahead": 1000}, {"people": 100, "session": 8}
 CASES = {
@@ -152,26 +129,7 @@ def count_errors(runs: int) -> None:
         print(f"{len(wrong):5} ({proven} labelled proven)  {name}", flush=True)
 
 
-def count_people(runs: int) -> None:
-    crowd = Crowd(listener, len(VOICES), 30, at_once=35, waves=True)
-    print(f"The best 2 of 12 voices, in waves of 35. Over {runs} studies:")
-    for options in ({}, {"approximate": True}):
-        results = [crowd.run(seed, 2, people=500, session=60, **options) for seed in range(runs)]
-        people = [result.people for result in results]
-        paid = [min(-(-count // crowd.at_once) * crowd.at_once, 500) for count in people]
-        right = [r for r in results if r.status == "certified" and set(r.selected) == {"0", "1"}]
-        labels = "/".join(sorted({result.guarantee for result in results}))
-        print(
-            f"{labels}: {statistics.fmean(people):.0f} people on average, from {min(people)} to "
-            f"{max(people)}, and {statistics.fmean(paid):.0f} with the rest of the last wave; "
-            f"{len(right)} certified and right",
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Whole studies with simulated crowds.")
     parser.add_argument("runs", type=int, nargs="?", default=60)
-    parser.add_argument("--listening", action="store_true", help="the cost of a listening test")
-    arguments = parser.parse_args()
-    (count_people if arguments.listening else count_errors)(arguments.runs)
+    count_errors(parser.parse_args().runs)
