@@ -20,6 +20,8 @@ _FEWEST = 10
 
 def overview(dispatcher: Dispatcher) -> dict[str, Any]:
     roster, result = dispatcher.roster, dispatcher.run.standings()
+    if result.status == "running" and dispatcher.run.stopping:  # It takes a moment to wind down.
+        result = attrs.evolve(result, status=dispatcher.run.stopping)
     present, going = set(dispatcher.present()), not dispatcher.is_over
     paused = going and roster.state["paused"]
     minutes = min(max(dispatcher.clock() - dispatcher.started, 5), 60) / 60

@@ -5,6 +5,8 @@ from collections import Counter
 import pytest
 
 from bestk_framework.plugin import Journal
+from bestk_raters.dispatch import Dispatcher
+from bestk_raters.overview import overview
 
 MANY = "item,text\n" + "".join(f"{item},{item}{n}\n" for item in "abc" for n in range(6))
 CHECKS = """
@@ -248,6 +250,21 @@ def test_after_a_stop_the_server_stays_to_give_the_codes(serve):
     assert ann.ask().json()["study_over"]
     assert bob.ask().json()["code"]
     assert study.wait().samples == 0
+
+
+def test_the_dashboard_shows_a_stop_before_the_run_has_wound_down(serve, monkeypatch):
+    stop, shown = Dispatcher.stop, []
+
+    def stop_and_look(dispatcher):
+        stop(dispatcher)
+        shown.append(overview(dispatcher))
+
+    monkeypatch.setattr(Dispatcher, "stop", stop_and_look)
+    study = serve(grace=60)
+    study.join("ann")
+    study.dashboard("stop")
+    assert shown[0]["status"] == "interrupted"
+    assert shown[0]["summary"] == study.dashboard()["summary"]
 
 
 def test_people_who_open_the_link_and_go_do_not_fill_the_study_for_good(serve):
