@@ -5,19 +5,23 @@ from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
 from .model.board import Board
-from .model.lineup import case_order
 from .model.noise import Noise
 from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
+from .model.slots import case_order
 from .model.vocabulary import Floats, Guarantee, Ints
+from .paper import pac
+from .sampling import counter_rng
 from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_backend
 from .sampling.desk import Desk
 from .sampling.functions import FunctionArm
 from .sampling.people import RowDesk
 from .sampling.run import Run
+from .sampling.sessions import session_duels, session_ratings
 from .stats.cases import CaseEvidence
 from .stats.goals import Claims, Goal
 from .stats.intervals import Intervals, bet_weight
+from .stats.matrix import MatrixBounds
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.scores import Scorer
 from .storage import amendments
@@ -47,6 +51,7 @@ __all__ = [
     "Intervals",
     "Ints",
     "Journal",
+    "MatrixBounds",
     "Noise",
     "Observed",
     "ObserverSpec",
@@ -68,8 +73,12 @@ __all__ = [
     "bet_weight",
     "case_order",
     "check_options",
+    "counter_rng",
     "decode",
     "hookimpl",
+    "pac",
+    "session_duels",
+    "session_ratings",
     "spreadsheet_text",
     "write_export",
 ]

@@ -10,7 +10,7 @@ import pytest
 
 from bestk_framework import Bounded, Estimated, InputError, SubGaussian, select_sync
 from bestk_framework.plugin import ArmSet, Registry
-from bestk_kit.counter_rng import slots_of, uniforms
+from bestk_framework.sampling.counter_rng import slots_of, uniforms
 
 REGISTRY = Registry()
 ALGORITHMS = REGISTRY.all("algorithm")

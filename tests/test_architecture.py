@@ -11,6 +11,7 @@ from bestk_framework.extension.hooks import Hooks
 from bestk_framework.plugin import Registry
 
 PUBLIC = [f"bestk_framework{part}" for part in ("", ".plugin", ".cli", ".complexity", ".testing")]
+LIBRARIES = ["bestk_dask", "bestk_reading"]
 
 
 def imports(folder):
@@ -31,10 +32,12 @@ def test_the_core_imports_no_plugin(root):
     assert modules <= {"bestk_framework"}
 
 
-def test_plugins_import_only_public_names_and_the_kit(root):
+def test_plugins_import_only_public_names_and_the_libraries(root):
     for plugin in (root / "plugins").glob("bestk_*"):
         for file, module, names in imports(plugin):
-            if module.partition(".")[0] not in ("bestk_kit", plugin.name):
+            if (plugin.name, module, names) == ("bestk_replay", "bestk_analyze", ["analyze"]):
+                continue  # A released name.
+            if module.partition(".")[0] not in (*LIBRARIES, plugin.name):
                 assert module in PUBLIC, f"{file} imports {module}"
                 assert set(names) <= set(importlib.import_module(module).__all__), file
 
@@ -52,7 +55,7 @@ def test_every_plugin_is_in_the_wheel_and_loads(root):
 
 @pytest.fixture(scope="module")
 def manual(root):
-    return "\n".join(page.read_text(encoding="utf-8") for page in (root / "docs").glob("*.md"))
+    return "\n".join(page.read_text(encoding="utf-8") for page in (root / "docs").rglob("*.md"))
 
 
 def test_every_hook_and_public_name_is_documented(manual):
@@ -68,6 +71,6 @@ def test_every_option_is_documented(manual):
 
 
 def test_every_link_in_the_docs_leads_somewhere(root):
-    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+    for page in [root / "README.md", *(root / "docs").rglob("*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#\s]+)[^)]*\)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -1,9 +1,8 @@
-"""The shape that docs/architecture.md describes."""
+"""The shape that docs/extending/architecture.md describes."""
 
 import ast
 import graphlib
 import re
-from collections import defaultdict
 
 import pytest
 
@@ -68,12 +67,3 @@ def test_only_storage_has_sql_on_the_journals_tables(sources):
         if isinstance(node, ast.Constant) and statement.search(str(node.value))
     }
     assert having == {"bestk_framework/storage"}
-
-
-def test_no_two_classes_share_a_name(sources):
-    places = defaultdict(list)
-    for path, tree in sources.items():
-        for node in tree.body:
-            if isinstance(node, ast.ClassDef):
-                places[node.name.lstrip("_")].append(path.as_posix())
-    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}

@@ -14,10 +14,10 @@ from ..model.events import Audience, Observer
 from ..model.result import Result
 from ..model.sampler import Row, Sampler, Stopped
 from ..model.vocabulary import Status
-from ..sampling.accounts import Accounts
 from ..sampling.backend import ArmSet
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
+from ..sampling.ledger import CallLedger
 from ..sampling.source import RunTerms, Source
 from ..storage.journal import Journal
 from .preparation import Prepared
@@ -67,15 +67,15 @@ class Execution:
             versus=self.problem.versus,
         )
         terms = RunTerms(
-            lineup=prepared.lineup,
+            slot_map=prepared.slot_map,
             settings=self.settings,
             noise=self.noise,
             budget=self.problem.budget,
             together=self.problem.drift,
-            thrifty=prepared.thrifty,
-            remedy=prepared.remedy,
+            adaptive_prefetch=prepared.adaptive_prefetch,
+            repeat_policy=prepared.repeat_policy,
             control=self.control,
-            accounts=Accounts(prepared.lineup, journal, self._audience.emit),
+            ledger=CallLedger(prepared.slot_map, journal, self._audience.emit),
             journal=journal,
             board=self._board,
         )
@@ -154,7 +154,7 @@ class Execution:
         return self._standings.result(status, self._warnings + self._audience.warnings)
 
     def _sampler(self) -> Sampler:
-        tally, lineup = self._tally, self._prepared.lineup
+        tally, slot_map = self._tally, self._prepared.slot_map
 
         async def row() -> Row:
             tally.add_row(given := await self.source.row())
@@ -162,8 +162,8 @@ class Execution:
 
         rng = np.random.default_rng([self.settings.seed, 0, 1])
         sampler = Sampler(self.source.fetch, self.noise, rng, row)
-        if lineup.duels:
-            verdicts = Verdicts(sampler.watched(tally.count_calls).fetch, lineup)
+        if slot_map.duels:
+            verdicts = Verdicts(sampler.watched(tally.count_calls).fetch, slot_map)
             return attrs.evolve(sampler, fetch=verdicts).watched(tally.add_verdicts)
         sampler = sampler.watched(tally.add_samples)
         return sampler.scaled(-1) if self.settings.minimize else sampler

@@ -9,13 +9,13 @@ import attrs
 from ..extension.registry import Registry
 from ..model.algorithm import Algorithm, Problem, Subroutine
 from ..model.errors import InputError
-from ..model.lineup import Lineup
 from ..model.noise import Bounded, Estimated, Noise
 from ..model.settings import Settings
+from ..model.slots import SlotMap
 from ..model.vocabulary import SLOTS, Guarantee, Rows, Scope, Slot, weakest
 from ..sampling.backend import ArmSet
 from ..sampling.people import RowDesk
-from ..sampling.source import Remedy
+from ..sampling.source import RepeatPolicy
 from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
 
 #: How far a desk offers ahead, and the pool among rows, unless the user says.
@@ -29,13 +29,13 @@ class Prepared:
     #: The settings that the user did not leave open.
     declared: Sequence[str]
     noise: Noise
-    lineup: Lineup
+    slot_map: SlotMap
     problem: Problem
     algorithm: Algorithm
     guarantee: Guarantee
     scope: Scope
-    thrifty: bool
-    remedy: Remedy
+    adaptive_prefetch: bool
+    repeat_policy: RepeatPolicy
     warnings: tuple[str, ...]
 
 
@@ -90,7 +90,7 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
         ),
         declared=settings.declared(),
         noise=noise,
-        lineup=Lineup(arm_set.names, settings.seed, rows in ("cases", "moments"), cases, duels),
+        slot_map=SlotMap(arm_set.names, settings.seed, rows in ("cases", "moments"), cases, duels),
         problem=problem,
         algorithm=algorithm,
         guarantee=weakest(
@@ -101,8 +101,8 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
             *(subroutine.guarantee for subroutine in problem.subroutines.values()),
         ),
         scope=arm_set.scope if cases is None else "population" if settings.generalize else "cases",
-        thrifty=ahead is None and not arm_set.desk,
-        remedy=_remedy(settings, problem, algorithm),
+        adaptive_prefetch=ahead is None and not arm_set.desk,
+        repeat_policy=_repeat_policy(settings, problem, algorithm),
         warnings=warnings,
     )
 
@@ -116,7 +116,7 @@ def _rows(settings: Settings, arm_set: ArmSet, drift: bool) -> Rows | None:
     return "moments" if drift else "cases"
 
 
-def _remedy(settings: Settings, problem: Problem, algorithm: Algorithm) -> Remedy:
+def _repeat_policy(settings: Settings, problem: Problem, algorithm: Algorithm) -> RepeatPolicy:
     if settings.trust_repeats and not problem.drift:  # Under drift, no value is its seed's alone.
         return "trust"
     has_worst = isinstance(problem.noise, Bounded) or problem.by == "wins"

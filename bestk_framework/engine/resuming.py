@@ -89,7 +89,9 @@ def bind(
             )
         settings = prepared.settings
         # The default depends on the concurrency and on what the run has needed so far.
-        journal.put_settings(attrs.evolve(settings, ahead=None) if prepared.thrifty else settings)
+        journal.put_settings(
+            attrs.evolve(settings, ahead=None) if prepared.adaptive_prefetch else settings
+        )
         if recipe:
             journal.put("recipe", recipe)
 
@@ -113,20 +115,20 @@ def resumed(journal: Journal, prepared: Prepared) -> Prepared:
 
 
 def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | None) -> None:
-    lineup = prepared.lineup
+    slot_map = prepared.slot_map
     journal.lay_out()
     journal.put("kind", kind)
-    journal.put("arms", list(lineup.names))
+    journal.put("arms", list(slot_map.names))
     journal.put("fingerprint", fingerprint)
     journal.put("revision", prepared.algorithm.revision)
     journal.put("declared", list(prepared.declared))
-    if lineup.duels:
+    if slot_map.duels:
         journal.need_format(2)
         journal.put("duels", True)
-    if lineup.cases is not None:
+    if slot_map.cases is not None:
         # A run from Python is given its cases again, so the journal needs only their labels.
-        whole = prepared.settings.cases is not None and cases.is_json(lineup.cases)
-        whole = whole and (kind == "study" or all(isinstance(c, str) for c in lineup.cases))
+        whole = prepared.settings.cases is not None and cases.is_json(slot_map.cases)
+        whole = whole and (kind == "study" or all(isinstance(c, str) for c in slot_map.cases))
         if kind == "study" and not whole:
             raise InputError(
                 "A study keeps its cases for other processes, so they must be plain JSON: text, "
@@ -134,9 +136,9 @@ def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | N
             )
         journal.need_format(2)
         listed = {
-            "fingerprint": cases.fingerprint(lineup.cases),
-            "cases": list(lineup.cases) if whole else None,
-            "labels": None if whole else cases.labels(lineup.cases),
+            "fingerprint": cases.fingerprint(slot_map.cases),
+            "cases": list(slot_map.cases) if whole else None,
+            "labels": None if whole else cases.labels(slot_map.cases),
         }
         journal.put("case_list", listed)
 
@@ -144,8 +146,8 @@ def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | N
 def _differences(
     journal: Journal, prepared: Prepared, kind: str, fingerprint: str | None
 ) -> Iterator[str]:
-    settings, lineup = prepared.settings.to_dict(), prepared.lineup
-    names = lineup.names
+    settings, slot_map = prepared.settings.to_dict(), prepared.slot_map
+    names = slot_map.names
     if journal.get("kind") != kind:
         yield f"its samples come from {KINDS[journal.get('kind')]}, not {KINDS[kind]}"
     stored = journal.settings().to_dict()
@@ -153,11 +155,11 @@ def _differences(
     for name in FIXED + ("failure_score",) * bool(journal.calls().failure_scores):
         if stored[name] != settings[name]:
             yield f"its {name} is {_shown(stored[name])}, not {_shown(settings[name])}"
-    if lineup.duels != bool(journal.get("duels")):
-        yield f"its samples are {'scores, not duels' if lineup.duels else 'duels, not scores'}"
+    if slot_map.duels != bool(journal.get("duels")):
+        yield f"its samples are {'scores, not duels' if slot_map.duels else 'duels, not scores'}"
     listed = journal.get("case_list")
-    if (listed and listed["fingerprint"]) != (lineup.cases and cases.fingerprint(lineup.cases)):
-        had = len(journal.lineup.cases or ())
+    if (listed and listed["fingerprint"]) != (slot_map.cases and cases.fingerprint(slot_map.cases)):
+        had = len(journal.slot_map.cases or ())
         yield f"it has another list of cases, {had:,} long" if had else "it has no list of cases"
     if list(names) != journal.names:
         gone, new = set(journal.names) - set(names), set(names) - set(journal.names)

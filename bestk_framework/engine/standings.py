@@ -38,7 +38,7 @@ class Standings:
         received, samples = self._source.received()
         error = terms.control.error
         void = isinstance(error, SampleError)
-        in_full = terms.lineup.size and terms.lineup.size * terms.lineup.streams
+        in_full = terms.slot_map.size and terms.slot_map.size * terms.slot_map.streams
         result = Result(
             selected=board.names(chosen),
             status=status,
@@ -56,8 +56,8 @@ class Standings:
             drift=bool(settings.drift),
             noise=prepared.noise,
             error=None if error is None else str(error),
-            warnings=[*prepared.warnings, *terms.accounts.warnings(), *more_warnings],
-            calls_unfinished=terms.accounts.unfinished,
+            warnings=[*prepared.warnings, *terms.ledger.warnings(), *more_warnings],
+            calls_unfinished=terms.ledger.unfinished,
             rows=problem.rows,
             cases=problem.cases,
             calls_in_full=in_full,
@@ -76,7 +76,7 @@ class Standings:
         result.warnings.extend([*self._source.warnings(), *self._cost_warnings(result)])
         if arm_set.review:
             result.warnings.extend(arm_set.review(result))
-        doubts = [*terms.accounts.doubts(), *board.doubts, *self._source.doubts()]
+        doubts = [*terms.ledger.doubts(), *board.doubts, *self._source.doubts()]
         doubts += [*self._repeat_doubts(), *(arm_set.doubts(result) if arm_set.doubts else ())]
         if doubts:
             guarantee = weakest(result.guarantee, "approximate")
@@ -136,15 +136,15 @@ class Standings:
         return np.where(np.isfinite(lower), np.maximum(lower, floor), lower), upper.clip(floor)
 
     def _arms(self, chosen: Ints, received: Ints) -> list[ArmResult]:
-        board, lineup = self._terms.board, self._terms.lineup
-        selected = np.zeros(len(lineup.names), dtype=bool)
+        board, slot_map = self._terms.board, self._terms.slot_map
+        selected = np.zeros(len(slot_map.names), dtype=bool)
         selected[chosen] = True
         columns: list[Any] = [
-            lineup.names,
+            slot_map.names,
             selected.tolist(),
             [_STATES[state] for state in board.state.tolist()],
             received.tolist(),
-            lineup.by_arm(self._terms.accounts.failures).tolist(),
+            slot_map.by_arm(self._terms.ledger.failures).tolist(),
             *(_known(numbers) for numbers in (self._tally.means(), *self._bounds())),
         ]
         if board.rank_best is not None or board.differences is not None:
@@ -170,13 +170,13 @@ class Standings:
 
     def _cost_warnings(self, result: Result) -> Iterator[str]:
         used, terms = self._tally.used, self._terms
-        if self._tally.repeated and terms.remedy == "charge":
+        if self._tally.repeated and terms.repeat_policy == "charge":
             yield (
                 f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
                 "score differently, so each counts at its worst, which takes more samples."
                 + _trust(terms)
             )
-        wasted = result.samples_unused + result.calls_unfinished - terms.accounts.set_aside.total()
+        wasted = result.samples_unused + result.calls_unfinished - terms.ledger.set_aside.total()
         notable = wasted > max(NOTABLE_WASTE, NOTABLE_SHARE * used)
         if notable and result.status == "certified" and result.people is None:
             yield (
@@ -185,7 +185,7 @@ class Standings:
             )
 
     def _repeat_doubts(self) -> Iterator[str]:
-        if self._tally.repeated and self._terms.remedy != "charge":
+        if self._tally.repeated and self._terms.repeat_policy != "charge":
             yield (
                 f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
                 "score differently, which only the default algorithm on a --scale can allow for, "

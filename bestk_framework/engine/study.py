@@ -19,9 +19,9 @@ from ..extension.registry import Registry
 from ..model.algorithm import Algorithm
 from ..model.arms import checked_value
 from ..model.errors import InputError
-from ..model.lineup import Place
 from ..model.result import Result
 from ..model.settings import Settings
+from ..model.slots import Place
 from ..sampling.backend import ArmSet
 from ..sampling.desk import Desk
 from ..sampling.duels import Duels
@@ -144,7 +144,7 @@ class Study:
             questions, counted = Asked(journal), journal.value(*place)
             if not questions.close(place) and counted is None:
                 raise InputError(f"This study has not asked a question with the ID {id!r}.")
-            draw, noise = journal.lineup.draw(*place), journal.settings().noise
+            draw, noise = journal.slot_map.draw(*place), journal.settings().noise
             assert noise is not None
             number = checked_value(draw.arm, value, noise)
             if counted is None:
@@ -218,7 +218,7 @@ def _place(id: str) -> Place:
 
 
 def _question(run: StudyRun, place: Place) -> Question:
-    draw = run.source.terms.lineup.draw(*place)
+    draw = run.source.terms.slot_map.draw(*place)
     return Question(
         question_id(place), draw.arm, draw.slot, draw.seed, draw.case, draw.case_index, draw.rival
     )

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from statistics import fmean
 
 from ..extension.registry import Registry
-from ..model.lineup import Place
+from ..model.slots import Place
 from ..model.vocabulary import Status
 from ..sampling.backend import ArmSet
 from ..sampling.desk import Desk, DeskSource
@@ -100,7 +100,7 @@ class _SuspendingSource(DeskSource):
         self.is_stuck = False
 
     def catch_up(self) -> None:
-        self.terms.accounts.repeated.update(self.journal.calls().repeated)
+        self.terms.ledger.repeated.update(self.journal.calls().repeated)
         super().catch_up()
         self.asked = self._questions.unanswered()
         for place in self.asked:
@@ -113,8 +113,8 @@ class _SuspendingSource(DeskSource):
             self.offers.restart()
         again = self._overdue()[:n]
         if again:  # The first taker may be slow because of the answer that they would give.
-            self.terms.accounts.repeated.update(again)
-            self.terms.accounts.save()
+            self.terms.ledger.repeated.update(again)
+            self.terms.ledger.save()
         fresh = []
         for place in islice(self.on_offer(), n - len(again)):
             self.offers.lease(place)
@@ -145,7 +145,7 @@ class _SuspendingSource(DeskSource):
         awaited = [place for place in self.asked if self.streams.is_needed(*place)] or [*self.asked]
         first = min(awaited, key=self.asked.__getitem__)
         ends = datetime.fromtimestamp(min(self.asked[first], 2e11), UTC)
-        arm = self.terms.lineup.draw(*first).arm
+        arm = self.terms.slot_map.draw(*first).arm
         yield (
             f"The study can ask nothing more until it has the answers that it waits for: "
             f'{len(awaited):,}, such as "{question_id(first)}" of "{arm}", whose lease ends at '
@@ -188,7 +188,7 @@ class _SuspendingSource(DeskSource):
                 if abs(arrival - middle) > distance * len(row):
                     far[index] += 1
                     late[index] += 1 if arrival > middle else -1
-        names = self.terms.lineup.names
+        names = self.terms.slot_map.names
         # By Hoeffding's inequality, answers in random order pass this in under 1% of studies.
         limit = 2 * math.log(200 * len(names))
         for index, count in far.items():

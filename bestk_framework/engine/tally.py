@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..model.lineup import pair_of
 from ..model.sampler import Batch, Row
+from ..model.slots import pair_of
 from ..model.vocabulary import Floats, Ints
 
 

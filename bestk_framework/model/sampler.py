@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .lineup import pair_numbers
 from .noise import Noise
+from .slots import pair_numbers
 from .vocabulary import Flags, Floats, Ints, Status
 
 #: Counts are 64-bit integers, so no run may go beyond this many samples.

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..model.arms import Draw, checked_value
 from ..model.errors import InputError
-from ..model.lineup import Place
 from ..model.sampler import Batch
+from ..model.slots import Place
 from ..model.vocabulary import Ints
 from ..storage.journal import Journal
 from .offers import MOST_LEAD, Offers
@@ -35,7 +35,7 @@ class Desk:
         The arms in `barred` have none. Under drift, nor has an arm that is ahead of the others.
         """
         source = self._open
-        return (source.terms.lineup.draw(*place) for place in source.on_offer(barred))
+        return (source.terms.slot_map.draw(*place) for place in source.on_offer(barred))
 
     def offer(self, barred: Set[str]) -> Draw | None:
         """The first of `offers` for a taker who may not answer for the arms in `barred`.
@@ -45,7 +45,7 @@ class Desk:
         """
         source = self._open
         place = next(source.on_offer(barred), None) or source.unrequested(barred)
-        return place and source.terms.lineup.draw(*place)
+        return place and source.terms.slot_map.draw(*place)
 
     def active(self) -> Set[str]:
         """The arms of which the run may still want samples."""
@@ -100,8 +100,8 @@ class Desk:
         with source.journal.transaction():
             stored = source.journal.append([(*place, number, time.time(), meta)])
             if repeats:
-                source.terms.accounts.repeated.add(place)
-                source.terms.accounts.save()
+                source.terms.ledger.repeated.add(place)
+                source.terms.ledger.save()
             source.journal.on_commit(source.catch_up)
         return bool(stored)
 
@@ -110,7 +110,7 @@ class Desk:
         self._source = source
 
     def _place(self, draw: Draw) -> Place:
-        return self._open.terms.lineup.place(draw)
+        return self._open.terms.slot_map.place(draw)
 
     @property
     def _open(self) -> DeskSource:
@@ -144,15 +144,15 @@ class DeskSource(StreamSource):
         return self.offers.places(self._allowed(self._requested, barred) if barred else None)
 
     def unrequested(self, barred: Set[str]) -> Place | None:
-        if not self._takes_answers() or self.terms.lineup.duels:
+        if not self._takes_answers() or self.terms.slot_map.duels:
             return None
-        active = [self.terms.lineup.index[name] for name in self.active()]
+        active = [self.terms.slot_map.index[name] for name in self.active()]
         return self.offers.unrequested(self._allowed(active, barred), set(active))
 
     def active(self) -> frozenset[str]:
         if self._active is None:  # Arms are settled only between requests.
-            lineup, board = self.terms.lineup, self.terms.board
-            asked = (arm for stream in self._requested for arm in lineup.arms_of(stream))
+            slot_map, board = self.terms.slot_map, self.terms.board
+            asked = (arm for stream in self._requested for arm in slot_map.arms_of(stream))
             self._active = frozenset(board.names([*board.active, *asked]))
         return self._active
 
@@ -177,5 +177,5 @@ class DeskSource(StreamSource):
         return not (control.stopping or control.ended) and self.streams.room > 0
 
     def _allowed(self, streams: list[int], barred: Set[str]) -> set[int]:
-        names, arms_of = self.terms.lineup.names, self.terms.lineup.arms_of
+        names, arms_of = self.terms.slot_map.names, self.terms.slot_map.arms_of
         return {s for s in streams if not any(names[arm] in barred for arm in arms_of(s))}

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..model.errors import InputError
-from ..model.lineup import Lineup
 from ..model.sampler import Batch, Fetch, Stopped
 from ..model.settings import Settings
+from ..model.slots import SlotMap
 from ..model.vocabulary import Ints
 from .backend import ArmSet
 from .functions import FunctionArm, duel_arguments, takes
@@ -48,24 +48,26 @@ class Verdicts:
     The streams hold what the judge said, which is for the arm that was shown first.
     """
 
-    def __init__(self, fetch: Fetch, lineup: Lineup) -> None:
-        self._fetch, self._lineup = fetch, lineup
+    def __init__(self, fetch: Fetch, slot_map: SlotMap) -> None:
+        self._fetch, self._slot_map = fetch, slot_map
         self._taken: Counter[int] = Counter()
 
     async def __call__(self, pairs: Ints, counts: Ints, sums_only: bool) -> Batch:
         try:
-            return self._turned(await self._fetch(pairs, counts * self._lineup.calls_a_case, False))
+            return self._turned(
+                await self._fetch(pairs, counts * self._slot_map.calls_a_case, False)
+            )
         except Stopped as stop:
             stop.partial = self._turned(stop.partial)
             raise
 
     def _turned(self, batch: Batch) -> Batch:
         assert batch.values is not None
-        each, swapped, whole = self._lineup.calls_a_case, [], []
+        each, swapped, whole = self._slot_map.calls_a_case, [], []
         for pair, count in zip(batch.arms.tolist(), batch.counts.tolist(), strict=True):
             first = self._taken[pair]
             self._taken[pair] += count
-            swapped += [self._lineup.is_swapped(pair, first + i) for i in range(count)]
+            swapped += [self._slot_map.is_swapped(pair, first + i) for i in range(count)]
             whole += [i < count - count % each for i in range(count)]
         kept = np.array(whole, dtype=bool)
         values = np.where(swapped, 1 - batch.values, batch.values)[kept].reshape(-1, each)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from itertools import count, islice
 
-from ..model.lineup import Place
+from ..model.slots import Place
 from .streams import Streams
 
 #: Where rows are moments, no arm is handed out more than this many slots ahead of another.

@@ -103,7 +103,7 @@ class PeopleSource(WaitingSource):
         if row is not None:
             for arm, value in zip(row.arms.tolist(), row.values.tolist(), strict=True):
                 if not np.isnan(value):
-                    checked_value(self.terms.lineup.names[arm], value, self.terms.noise)
+                    checked_value(self.terms.slot_map.names[arm], value, self.terms.noise)
         with self._journal.transaction():
             self.rows.end(number, row)
             self._journal.on_commit(self.notify)
@@ -128,7 +128,7 @@ class PeopleSource(WaitingSource):
         raise TypeError("This run's rows are people. Take them with Sampler.row.")
 
     def received(self) -> tuple[Ints, int]:
-        return self.rows.ratings(len(self.terms.lineup.names))
+        return self.rows.ratings(len(self.terms.slot_map.names))
 
     def people(self) -> int:
         return len(self.rows.finished)

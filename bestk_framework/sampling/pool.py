@@ -26,8 +26,8 @@ from anyio.abc import TaskGroup
 from ..model.arms import CURSOR, Arm, Cursor, Sample, checked_value
 from ..model.errors import Exhausted, RetryAfter, SampleError
 from ..model.events import describe
-from ..model.lineup import Place
 from ..model.noise import sample_range
+from ..model.slots import Place
 from ..storage.journal import Answer, Record
 from .attempts import Attempts, as_failure, backoff
 from .control import LAST_CALL
@@ -43,7 +43,7 @@ class Pool(StreamSource):
     def __init__(self, terms: RunTerms, arm_of: Callable[[int], Arm], tasks: TaskGroup) -> None:
         super().__init__(terms)
         self._arm_of, self._tasks = arm_of, tasks
-        self._control, self._accounts = terms.control, terms.accounts
+        self._control, self._ledger = terms.control, terms.ledger
         self._attempts = Attempts(terms.settings, terms.together)
         self._unborn = terms.settings.concurrency or 1
         self._idle: list[anyio.Event] = []
@@ -53,18 +53,18 @@ class Pool(StreamSource):
         self._yielded = 0.0
         self._stopped_at: float | None = None
         if terms.journal and terms.journal.get("calls") is None:  # The first release kept no list.
-            self._accounts.repeated.update(self.streams.gaps())
+            self._ledger.repeated.update(self.streams.gaps())
 
     def commit(self) -> None:
         if journal := self.terms.journal:
             with journal.transaction():
                 journal.append(self._uncommitted)
-                self._accounts.save(len(self._running), self._exposed())
+                self._ledger.save(len(self._running), self._exposed())
             self._uncommitted.clear()
 
     def close(self) -> None:
-        self._accounts.unfinished += len(self._running)
-        self._accounts.repeated.update(self._exposed())
+        self._ledger.unfinished += len(self._running)
+        self._ledger.repeated.update(self._exposed())
         self._running.clear()
         self.commit()
 
@@ -116,7 +116,7 @@ class Pool(StreamSource):
             self._tasks.start_soon(self._work)
 
     async def _work(self) -> None:
-        cursor = Cursor(self.terms.lineup.draw)
+        cursor = Cursor(self.terms.slot_map.draw)
         CURSOR.set(cursor)
         while True:
             if place := self._claim():
@@ -132,7 +132,7 @@ class Pool(StreamSource):
         streams = self.streams
         if not streams.missing or streams.room <= 0 or self._control.stopping:
             return None
-        place, repeated = streams.claim_next(self._order), self._accounts.repeated
+        place, repeated = streams.claim_next(self._order), self._ledger.repeated
         if repeated and place and place in repeated:
             self._before_repeating([place])
         return place
@@ -220,21 +220,21 @@ class Pool(StreamSource):
     def _after_failure(self, place: Place, failure: Exception, failures: int) -> Any:
         """What stands for the slot's answer: `AGAIN`, `CLOSED` or the declared score."""
         settings = self.terms.settings
-        self._accounts.count_failure(place, failure)
+        self._ledger.count_failure(place, failure)
         self._attempts.heed(self._arm_of(place[0]), failure)
         if self._control.stopping == "interrupted":  # The signal may have reached the call too.
-            self._accounts.repeated.add(place)
+            self._ledger.repeated.add(place)
         if self._is_closing():
             return CLOSED
         if failures <= settings.retries:
             return AGAIN
         if settings.failure_score is not None and not isinstance(failure, RetryAfter):
-            self._accounts.failure_scores += 1
+            self._ledger.failure_scores += 1
             return Sample(settings.failure_score, {"failed": describe(failure)})
-        index = self.terms.lineup.draw(*place).case_index
+        index = self.terms.slot_map.draw(*place).case_index
         on_case = "" if index is None else f" on case {index + 1}"
         way_out = "" if index is None else ". Mend it, or declare a --failure-score for such cases."
-        label = self.terms.lineup.label(place[0])
+        label = self.terms.slot_map.label(place[0])
         self.terms.fail(f"{label} keeps failing{on_case}: {describe(failure)}{way_out}")
         return CLOSED
 
@@ -251,19 +251,19 @@ class Pool(StreamSource):
             self._reorder()  # The slot's budget is free for one that was passed over.
             return None
         sample = answer if isinstance(answer, Sample) else Sample(answer)
-        name = self.terms.lineup.draw(*place).arm
+        name = self.terms.slot_map.draw(*place).arm
         try:
             number = checked_value(name, sample.value, self.terms.noise)
         except SampleError as error:
             self.streams.release(*place)
-            self._accounts.count_failure(place, error)
+            self._ledger.count_failure(place, error)
             if journal and isinstance(sample.value, int | float) and abs(sample.value) < math.inf:
                 journal.note(Answer(name, place[1], sample.value, "excluded", meta=sample.meta))
             self.terms.fail(error)
             return None
         if sample.repeats:
-            self._accounts.repeated.add(place)
-            self._accounts.unfinished += sample.repeats
+            self._ledger.repeated.add(place)
+            self._ledger.unfinished += sample.repeats
             self.streams.room -= sample.repeats
         if journal:
             self._uncommitted.append((*place, number, time.time(), sample.meta))
@@ -271,12 +271,12 @@ class Pool(StreamSource):
 
     def _before_repeating(self, places: Iterable[Place]) -> None:
         """What an earlier process stored after a call that it cut off is there for being fast."""
-        if self.terms.remedy == "set aside" and (later := self.streams.forget(places)):
+        if self.terms.repeat_policy == "set aside" and (later := self.streams.forget(places)):
             self._set_aside(later, "it overtook a call that was cut off")
             self._reorder()
 
     def _set_aside(self, places: list[Place], reason: str) -> None:
-        self._accounts.set_aside.update(stream for stream, _ in places)
+        self._ledger.set_aside.update(stream for stream, _ in places)
         if journal := self.terms.journal:
             with journal.transaction():
                 self.commit()

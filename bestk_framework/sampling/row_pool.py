@@ -19,7 +19,7 @@ import attrs
 from anyio.abc import TaskGroup
 
 from ..model.arms import Arm, Cursor, Sample
-from ..model.lineup import Place
+from ..model.slots import Place
 from .attempts import backoff
 from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool, is_failure
 from .source import RunTerms
@@ -83,8 +83,8 @@ class RowPool(Pool):
             if not (free := [place for place in places if streams.is_free(*place)]):
                 continue
             if self._is_torn(places):
-                self._accounts.repeated.update(free)
-            if not self._accounts.repeated.isdisjoint(free):
+                self._ledger.repeated.update(free)
+            if not self._ledger.repeated.isdisjoint(free):
                 self._before_repeating(places)
                 free = [place for place in places if streams.is_free(*place)]
             if not streams.may_claim_all(free, self.terms.settings.retries):
@@ -123,9 +123,9 @@ class RowPool(Pool):
 
     async def _draw(self, row: _OpenRow, place: Place) -> None:
         while (answer := await self._answer(row, place)) is AGAIN:
-            if not self._accounts.split_rows and row.tries < MOST_TRIES:
+            if not self._ledger.split_rows and row.tries < MOST_TRIES:
                 return self._break(row)
-            self._accounts.split_rows += 1
+            self._ledger.split_rows += 1
             await anyio.sleep(backoff(row.failures[place]))
         if answer is CLOSED:
             self._break(row)
@@ -144,7 +144,7 @@ class RowPool(Pool):
             return CLOSED
         if row.rests is None:
             row.rests = attempts.rests
-        elif row.rests != attempts.rests and not self._accounts.split_rows:
+        elif row.rests != attempts.rests and not self._ledger.split_rows:
             return AGAIN
         answer = await self._call(place)
         if is_failure(answer):

@@ -25,9 +25,9 @@ class SimulatedSource(Source):
         self._simulator = simulator
         self._sums = getattr(simulator, "sums", None)
         self._sizes: Ints | None = getattr(simulator, "sizes", None)
-        self._drawn = np.zeros(len(terms.lineup.names), dtype=np.int64)
-        if self._sizes is None and terms.lineup.size:
-            self._sizes = np.full_like(self._drawn, terms.lineup.size)
+        self._drawn = np.zeros(len(terms.slot_map.names), dtype=np.int64)
+        if self._sizes is None and terms.slot_map.size:
+            self._sizes = np.full_like(self._drawn, terms.slot_map.size)
         self._room = min(terms.budget or MOST_SAMPLES, MOST_SAMPLES)
         self._rng = np.random.default_rng([terms.settings.seed, 0])
         self._yielded = time.monotonic()
@@ -71,7 +71,7 @@ class SimulatedSource(Source):
         if len(values) and not low <= values.min() <= values.max() <= high:
             owners = arms if batch.values is None else arms.repeat(counts)
             first = np.argmin((low <= values) & (values <= high))
-            checked_value(self._terms.lineup.names[owners[first]], float(values[first]), noise)
+            checked_value(self._terms.slot_map.names[owners[first]], float(values[first]), noise)
         np.add.at(self._drawn, arms, counts)
         self._room -= int(counts.sum())
         return batch

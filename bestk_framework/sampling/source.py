@@ -11,16 +11,16 @@ import numpy as np
 
 from ..model.board import OPEN, Board
 from ..model.errors import SampleError
-from ..model.lineup import Lineup
 from ..model.noise import Noise
 from ..model.sampler import Batch, Row, Stopped
 from ..model.settings import Settings
+from ..model.slots import SlotMap
 from ..model.vocabulary import Ints
 from ..storage.journal import Journal
-from .accounts import Accounts
 from .control import Control
+from .ledger import CallLedger
+from .prefetch import PrefetchPolicy
 from .streams import Streams
-from .thrift import Thrift
 
 if TYPE_CHECKING:
     import anyio
@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 #: What is done when a call that was cut off is made again. "trust": nothing. "charge": the
 #: algorithm counts it at its worst. "set aside": it cannot, so the stream's later samples go,
 #: which leaves the bias of one sample. "keep": it cannot, and no case may be scored twice.
-Remedy = Literal["trust", "charge", "set aside", "keep"]
+RepeatPolicy = Literal["trust", "charge", "set aside", "keep"]
 
 
 @attrs.frozen(kw_only=True)
 class RunTerms:
     """All that a source knows of its run."""
 
-    lineup: Lineup
+    slot_map: SlotMap
     settings: Settings
     noise: Noise
     #: In calls.
@@ -43,17 +43,17 @@ class RunTerms:
     #: Whether the slots of a row must be drawn at the same time.
     together: bool
     #: Whether drawing ahead is held to a share of the samples needed.
-    thrifty: bool
-    remedy: Remedy
+    adaptive_prefetch: bool
+    repeat_policy: RepeatPolicy
     control: Control
-    accounts: Accounts
+    ledger: CallLedger
     journal: Journal | None
     #: To be read only.
     board: Board
 
     def fail(self, error: str | SampleError) -> None:
         if isinstance(error, SampleError):
-            self.accounts.note_bad_sample(error)
+            self.ledger.note_bad_sample(error)
         self.control.fail(error)
 
 
@@ -123,18 +123,18 @@ class StreamSource(WaitingSource):
 
     def __init__(self, terms: RunTerms) -> None:
         super().__init__(terms)
-        accounts, journal = terms.accounts, terms.journal
+        ledger, journal = terms.ledger, terms.journal
         self.streams = Streams(
             budget=terms.budget,
             ahead=terms.settings.ahead or 0,
             seed=terms.settings.seed,
-            size=terms.lineup.size,
-            thrift=Thrift(terms.settings.concurrency or 1, self._is_open)
-            if terms.thrifty
+            size=terms.slot_map.size,
+            prefetch=PrefetchPolicy(terms.settings.concurrency or 1, self._is_open)
+            if terms.adaptive_prefetch
             else None,
-            repeated=frozenset() if terms.remedy == "trust" else accounts.repeated,
+            repeated=frozenset() if terms.repeat_policy == "trust" else ledger.repeated,
         )
-        self.streams.room -= accounts.unfinished + accounts.set_aside.total()
+        self.streams.room -= ledger.unfinished + ledger.set_aside.total()
         if journal:
             self.streams.load(journal.read())
             if self.streams.room <= 0:  # With budget left, an arm that ran out is asked again.
@@ -160,18 +160,18 @@ class StreamSource(WaitingSource):
         return self.streams.take(arms, counts)
 
     def received(self) -> tuple[Ints, int]:
-        lineup = self.terms.lineup
-        by_arm, total = np.zeros(len(lineup.names), dtype=np.int64), 0
+        slot_map = self.terms.slot_map
+        by_arm, total = np.zeros(len(slot_map.names), dtype=np.int64), 0
         for by_stream in self._values():
-            by_arm += lineup.by_arm(by_stream)
+            by_arm += slot_map.by_arm(by_stream)
             total += sum(by_stream.values())
         return by_arm, total
 
     def _is_open(self, stream: int) -> bool:
         """Whether the run may ask for this stream again."""
-        arms, state = self.terms.lineup.arms_of(stream), self.terms.board.state
+        arms, state = self.terms.slot_map.arms_of(stream), self.terms.board.state
         return stream in self.streams.requested or any(state[arm] == OPEN for arm in arms)
 
     def _values(self) -> list[Mapping[int, int]]:
         """Counts by stream, which together are all that were paid for."""
-        return [self.streams.received(), self.terms.accounts.set_aside]
+        return [self.streams.received(), self.terms.ledger.set_aside]

@@ -7,7 +7,7 @@ Invariants:
    handed over or forgotten.
 3. Values received plus slots claimed never exceed the budget.
 4. A slot beyond the current request is claimed only from budget that the request cannot need,
-   and only within `ahead` such slots, or what `thrift` allows.
+   and only within `ahead` such slots, or what `prefetch` allows.
 """
 
 from __future__ import annotations
@@ -19,10 +19,10 @@ from itertools import islice
 
 import numpy as np
 
-from ..model.lineup import Place
 from ..model.sampler import MOST_SAMPLES, Batch
+from ..model.slots import Place
 from ..model.vocabulary import Flags, Ints
-from .thrift import Thrift
+from .prefetch import PrefetchPolicy
 
 _CHUNK = 4096
 
@@ -45,7 +45,7 @@ class _Stream:
 class Streams:
     """A stream is made when it is first named. `repeated` is read when values are handed over.
 
-    With `thrift`, that limits the slots drawn ahead over all streams, and says whose they are.
+    With `prefetch`, that limits the slots drawn ahead over all streams, and says whose they are.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Streams:
         ahead: int,
         seed: int,
         size: int | None = None,
-        thrift: Thrift | None = None,
+        prefetch: PrefetchPolicy | None = None,
         repeated: Set[Place] = frozenset(),
     ) -> None:
         self.ahead = ahead
@@ -67,7 +67,7 @@ class Streams:
         self.in_flight = 0
         #: How many slots of each stream the run asks for now.
         self.requested: dict[int, int] = {}
-        self._seed, self._thrift, self._repeated = seed, thrift, repeated
+        self._seed, self._prefetch, self._repeated = seed, prefetch, repeated
         self._size = size or MOST_SAMPLES
         self._streams: defaultdict[int, _Stream] = defaultdict(lambda: _Stream(self._size))
         self._requests = 0
@@ -92,8 +92,8 @@ class Streams:
         self.requested = request
         for arm, count in zip(arms.tolist(), counts.tolist(), strict=True):
             request[arm] = request.get(arm, 0) + count
-        if self._thrift:
-            self._thrift.note(request)
+        if self._prefetch:
+            self._prefetch.note(request)
         self._recount()
 
     def take(self, arms: Ints, counts: Ints) -> Batch:
@@ -132,8 +132,8 @@ class Streams:
         taken, wanted = np.array([(stream.taken, stream.wanted) for stream in streams.values()]).T
         counts = wanted - taken
         yield from _interleave(arms, taken, counts, rng)
-        if self._thrift:
-            arms, counts = self._thrift.stock(rng)
+        if self._prefetch:
+            arms, counts = self._prefetch.stock(rng)
             wanted = np.array([self._streams[arm].wanted for arm in arms.tolist()], dtype=np.int64)
             yield from _interleave(arms, wanted, counts, rng)
         else:
@@ -186,8 +186,8 @@ class Streams:
         return self._may_go_ahead(len(places)) and self.room - len(places) >= reserve
 
     def _may_go_ahead(self, count: int) -> bool:
-        if self._thrift:
-            spare = self._thrift.allowance - (self._held - self._asked + self.unclaimed)
+        if self._prefetch:
+            spare = self._prefetch.allowance - (self._held - self._asked + self.unclaimed)
         else:
             spare = self.ahead - self._beyond
         return self.missing > 0 and count <= spare and self.room - count >= self.unclaimed

@@ -1,4 +1,4 @@
-"""Lower bounds on the mean of a stream of differences. docs/method-rows.md proves them.
+"""Lower bounds on the mean of a stream of differences. docs/method/cases.md proves them.
 
 Each bound holds at all times, and fails with probability at most `alpha`. It depends on its own
 stream alone, so any rule may decide which stream grows next. Many streams are handled at once:

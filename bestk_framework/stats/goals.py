@@ -1,4 +1,4 @@
-"""The questions that the evidence on pairs can answer. docs/method-rows.md proves them.
+"""The questions that the evidence on pairs can answer. docs/method/cases.md proves them.
 
 A question claims that some arms are at least as good as some others. Only a bound whose first arm
 is truly the worse can mislead it, so it shares δ among as many pairs as could.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..model.lineup import Place
+from ..model.slots import Place
 from .journal import Journal
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from ..model.lineup import Place
+from ..model.slots import Place
 
 
 def _places(places: Iterable[Sequence[int]]) -> list[Place]:

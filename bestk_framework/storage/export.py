@@ -17,9 +17,9 @@ def write_export(journal: Journal, file: TextIO) -> None:
 
     Duels add the column `rival`, and a list of cases adds `case_index` and `case`.
     """
-    lineup, writer = journal.lineup, csv.writer(file)
-    cases = lineup.cases
-    writer.writerow([*COLUMNS, *["rival"] * lineup.duels, *["case_index", "case"] * bool(cases)])
+    slot_map, writer = journal.slot_map, csv.writer(file)
+    cases = slot_map.cases
+    writer.writerow([*COLUMNS, *["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases)])
     for answer in journal.answers():
         row = [
             spreadsheet_text(answer.arm),
@@ -30,7 +30,7 @@ def write_export(journal: Journal, file: TextIO) -> None:
             spreadsheet_text(answer.stimulus),
             datetime.fromtimestamp(answer.time, UTC).isoformat(timespec="milliseconds"),
             spreadsheet_text(json.dumps(answer.meta, ensure_ascii=False) if answer.meta else None),
-            *[spreadsheet_text(answer.rival)] * lineup.duels,
+            *[spreadsheet_text(answer.rival)] * slot_map.duels,
         ]
         if cases:
             index = answer.case_index

@@ -13,10 +13,10 @@ from typing import Any, Literal
 import attrs
 
 from ..model.events import Event, plain
-from ..model.lineup import Lineup, Place
 from ..model.records import restored
 from ..model.result import Result
 from ..model.settings import Settings
+from ..model.slots import Place, SlotMap
 from .calls import Calls
 from .cases import labels as labelled
 from .journal_file import JournalFile
@@ -78,13 +78,18 @@ class Journal(JournalFile):
         return tuple(listed["cases"]) if listed and listed["cases"] else None
 
     @cached_property
-    def lineup(self) -> Lineup:
+    def slot_map(self) -> SlotMap:
         """What the streams and slots stand for, with the cases by their labels."""
         listed = self.get("case_list")
         labels = listed and (listed["labels"] or labelled(listed["cases"]))
         settings = self._plain_settings()
         paired = bool(labels) or (settings.has_rows and not self.get("duels"))
-        return Lineup(self.names, settings.seed, paired, labels, bool(self.get("duels")))
+        return SlotMap(self.names, settings.seed, paired, labels, bool(self.get("duels")))
+
+    @property
+    def lineup(self) -> SlotMap:
+        """The released name of `slot_map`."""
+        return self.slot_map
 
     def calls(self) -> Calls:
         return restored(Calls, self.get("calls") or {}, "account of calls")
@@ -145,7 +150,7 @@ class Journal(JournalFile):
         return heapq.merge(map(self._with_case, noted), own, key=lambda answer: answer.time)
 
     def _answer(self, place: Place, value: float, time: float, meta: str | None) -> Answer:
-        draw, notes = self.lineup.draw(*place), meta and json.loads(meta)
+        draw, notes = self.slot_map.draw(*place), meta and json.loads(meta)
         who, what = (notes.get(key) if notes else None for key in ("rater", "stimulus"))
         return Answer(
             *(draw.arm, draw.slot, value, "counted", who, what, time, notes or None),
@@ -154,9 +159,9 @@ class Journal(JournalFile):
         )
 
     def _with_case(self, answer: Answer) -> Answer:
-        lineup = self.lineup
-        index = lineup.draw(0, answer.slot).case_index if answer.slot is not None else None
-        rival = answer.meta.get("rival") if lineup.duels and answer.meta else None
+        slot_map = self.slot_map
+        index = slot_map.draw(0, answer.slot).case_index if answer.slot is not None else None
+        rival = answer.meta.get("rival") if slot_map.duels and answer.meta else None
         return attrs.evolve(answer, rival=rival, case_index=index)
 
     def add_failure(self, arm: int, slot: int, cause: str) -> None:
@@ -198,7 +203,7 @@ class Journal(JournalFile):
         counts.update(calls.set_aside)
         if not counts:
             return result
-        samples, by_arm = counts.total(), self.lineup.by_arm(counts).tolist()
+        samples, by_arm = counts.total(), self.slot_map.by_arm(counts).tolist()
         return attrs.evolve(
             result,
             samples=samples,

@@ -17,10 +17,10 @@ from ..engine.preparation import prepare
 from ..engine.selection import job_for, select
 from ..model.arms import Arm, Sample, checked_value
 from ..model.errors import Exhausted, SampleError
-from ..model.lineup import Lineup, case_order
 from ..model.noise import Bounded, Noise
 from ..model.sampler import Row
 from ..model.settings import Settings
+from ..model.slots import SlotMap, case_order
 from ..model.vocabulary import Floats
 from ..sampling.backend import Arms, ArmSet, Backend, Simulator, as_backend
 from ..sampling.desk import Desk
@@ -55,16 +55,16 @@ async def _check(backend: Backend, seeded: bool, options: dict[str, Any]) -> Non
         assert arm_set.means is None or len(arm_set.means) == len(names), "One mean an arm."
         registry = job_for(arm_set, options).registry
         prepared = prepare(settings, arm_set, registry)
-        noise, lineup = prepared.noise, prepared.lineup
+        noise, slot_map = prepared.noise, prepared.slot_map
         if arm_set.simulator:
             _check_simulator(arm_set, arm_set.simulator, noise)
         elif not arm_set.desk:
             assert arm_set.judge or len(arm_set.arms) == len(names), (
                 "Give arms, a simulator, a desk or a judge."
             )
-            for stream in range(min(ARMS_PROBED, lineup.streams)):
+            for stream in range(min(ARMS_PROBED, slot_map.streams)):
                 arm = arm_set.judge or arm_set.arms[stream]
-                await _check_stream(arm, lineup, stream, noise, seeded)
+                await _check_stream(arm, slot_map, stream, noise, seeded)
 
     with tempfile.TemporaryDirectory() as folder:
         options = options | {"journal": Path(folder, "check.bestk"), "plugins": registry}
@@ -77,9 +77,11 @@ async def _check(backend: Backend, seeded: bool, options: dict[str, Any]) -> Non
             assert result.samples <= budget, "The run went over its budget."
 
 
-async def _check_stream(arm: Arm, lineup: Lineup, stream: int, noise: Noise, seeded: bool) -> None:
+async def _check_stream(
+    arm: Arm, slot_map: SlotMap, stream: int, noise: Noise, seeded: bool
+) -> None:
     async def value(slot: int) -> float:
-        with lineup.draw(stream, slot) as draw:
+        with slot_map.draw(stream, slot) as draw:
             answer = await arm.sample()
         return checked_value(
             draw.arm, answer.value if isinstance(answer, Sample) else answer, noise
@@ -87,10 +89,10 @@ async def _check_stream(arm: Arm, lineup: Lineup, stream: int, noise: Noise, see
 
     with suppress(Exhausted):
         first = await value(0)
-        if lineup.size != 1:
+        if slot_map.size != 1:
             await value(1)
         assert not seeded or await value(0) == first, (
-            f"{lineup.label(stream)} gave two values for one slot. "
+            f"{slot_map.label(stream)} gave two values for one slot. "
             "Seed it from current_draw().seed."
         )
 

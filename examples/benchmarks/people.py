@@ -19,7 +19,7 @@ from page import parser_for, publish
 from bestk_framework import Bounded
 from bestk_framework.cli.main import main as bestk
 from bestk_framework.plugin import Board, Floats, Problem, Registry, Row
-from bestk_kit.sessions import session_ratings
+from bestk_framework.sampling.sessions import session_ratings
 from bestk_simulate.waves import run_in_waves
 
 RACE = Registry().get("algorithm", "bilateral-race")

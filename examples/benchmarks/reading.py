@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bestk_replay.reading import Reading, read_ratings
+from bestk_reading import Reading, read_ratings
 
 BLOCK = 250_000
 rng = np.random.default_rng(0)

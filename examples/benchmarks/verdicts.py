@@ -2,7 +2,7 @@
 
 Usage: python examples/benchmarks/verdicts.py FOLDER [TRIALS]
 
-FOLDER holds the files named in docs/benchmarks.md. It needs pandas.
+FOLDER holds the files named in docs/benchmarks/index.md. It needs pandas.
 """
 
 import sys
@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from bestk_analyze.panel import Panel
+from bestk_reading import Reading, read_ratings
 from bestk_replay import analyze
-from bestk_replay.analysis.panel import Panel
-from bestk_replay.reading import Reading, read_ratings
 
 DELTA, K, RATERS = 0.05, 3, 200
 FILES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -12,8 +12,17 @@ import math
 import numpy as np
 
 from bestk_framework import Estimated, SubGaussian
-from bestk_framework.plugin import Batch, Board, Intervals, Ints, Problem, Sampler, Scorer, Stopped
-from bestk_kit.pac import sample_prune, uniform
+from bestk_framework.plugin import (
+    Batch,
+    Board,
+    Intervals,
+    Ints,
+    Problem,
+    Sampler,
+    Scorer,
+    Stopped,
+    pac,
+)
 
 
 async def exp_gap(problem: Problem, sampler: Sampler, board: Board) -> None:
@@ -47,14 +56,14 @@ async def _eliminate(problem: Problem, sampler: Sampler, board: Board, sigma: fl
         e, d = 2.0 ** -rounds[kind] / 4, problem.delta / (100 * rounds[kind] ** 3)
         arms, k = board.active, board.k_large
         if kind == "reject":
-            leaders = np.sort(await sample_prune(sampler, arms, k, e, d))
+            leaders = np.sort(await pac.sample_prune(sampler, arms, k, e, d))
             _offer(board, leaders, sigma * e)
             if board.tolerance > problem.epsilon:
                 rest = np.setdiff1d(arms, leaders)
-                bar = (await uniform(sampler, leaders, e / 2, d / k)).min()
-                board.reject(rest[bar - await uniform(sampler, rest, e, d / k) > 1.5 * e])
+                bar = (await pac.uniform(sampler, leaders, e / 2, d / k)).min()
+                board.reject(rest[bar - await pac.uniform(sampler, rest, e, d / k) > 1.5 * e])
         else:
-            means = await uniform(sampler, arms, e, d / len(arms))
+            means = await pac.uniform(sampler, arms, e, d / len(arms))
             order = np.argsort(-means, kind="stable")
             # Two estimates may each be off by e, so this partition is good only to 2e.
             _offer(board, arms[order[:k]], sigma * 2 * e)

@@ -22,7 +22,7 @@ def _create(means: str | None, means_file: str | None) -> Gaussian:
             ) from None
         return Gaussian(numbers)
     if means_file is not None and means is None:
-        from bestk_kit.tables import read_numbers
+        from bestk_reading.tables import read_numbers
 
         return Gaussian(read_numbers(means_file))
     raise InputError("Give the arms' means, with either --means 0.5,0.4,0.1 or --means-file FILE.")

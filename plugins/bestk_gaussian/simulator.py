@@ -9,8 +9,7 @@ import attrs
 import numpy as np
 
 from bestk_framework import InputError, SubGaussian
-from bestk_framework.plugin import ArmSet, Floats, Ints, Settings
-from bestk_kit.counter_rng import normals, slots_of
+from bestk_framework.plugin import ArmSet, Floats, Ints, Settings, counter_rng
 
 
 class Gaussian:
@@ -43,11 +42,13 @@ class _NormalDraws:
     sigma: float
 
     def draw(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
-        owners, slots = slots_of(arms, starts, counts)
-        return self.means[owners] + self.sigma * normals(seed, len(self.means), owners, slots)
+        owners, slots = counter_rng.slots_of(arms, starts, counts)
+        return self.means[owners] + self.sigma * counter_rng.normals(
+            seed, len(self.means), owners, slots
+        )
 
     def sums(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
         """A sum of normals is normal, so the batch's first slot can stand for all of it."""
-        noise = normals(seed, len(self.means), arms, starts)
+        noise = counter_rng.normals(seed, len(self.means), arms, starts)
         sums: Floats = counts * self.means[arms] + self.sigma * np.sqrt(counts) * noise
         return sums

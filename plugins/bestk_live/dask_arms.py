@@ -19,8 +19,8 @@ import anyio.to_thread
 import attrs
 import distributed
 
+from bestk_dask.cluster import connect
 from bestk_framework import BackendError, Draw, Sample, current_draw
-from bestk_kit.cluster import connect
 
 from .dask_worker import Drawn, Parcel, draw_batch
 

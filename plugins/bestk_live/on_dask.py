@@ -35,7 +35,7 @@ class OnDask:
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
-        from bestk_kit.cluster import require_dask
+        from bestk_dask.cluster import require_dask
 
         require_dask()
         from .dask_arms import RemoteArm, deployed

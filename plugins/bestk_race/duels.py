@@ -1,4 +1,4 @@
-"""The rule for a judge who only says which of two is better. docs/duels.md describes it.
+"""The rule for a judge who only says which of two is better.
 
 Each pair is a stream of its own, so which pair duels next does not bear on the guarantee. It does
 bear on what is nominated, and so it must not depend on ε.
@@ -10,7 +10,7 @@ import numpy as np
 
 from bestk_framework.plugin import Batch, Board, Differences, Ints, Problem, Sampler, Stopped
 
-from .contest import Contest
+from .uneven.pairs import UnevenPairs
 
 #: In one step, a pair's duels grow by this much, or by up to half while they are few.
 PAIR_GROWTH = 0.08
@@ -23,16 +23,16 @@ LEAST_GROWTH, MOST_GROWTH = 0.01, 0.04
 SMALL_STEP = 8
 
 
-class Dueling:
+class DuelsRule:
     def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
         self.problem, self.sampler = problem, sampler
-        self.contest = Contest(problem, board)
+        self.evidence = UnevenPairs(problem, board)
         self.drawn = 0
         #: The pairs that have run out, each as its lower arm × n + its higher.
         self.dry: Ints = np.zeros(0, dtype=np.int64)
 
     async def run(self) -> None:
-        while not self.contest.over:
+        while not self.evidence.over:
             firsts, seconds, counts = self._next_step()
             try:
                 batch = await self.sampler.duel(firsts, seconds, counts)
@@ -40,19 +40,19 @@ class Dueling:
                 self._take_in(stop.partial, seconds)
                 raise
             self._take_in(batch, seconds)
-            seen = self.contest.table.counts(firsts, seconds)
+            seen = self.evidence.table.counts(firsts, seconds)
             spent = (batch.counts < counts) | (seen == self.problem.cases)
             self.dry = np.union1d(self.dry, self._keys(firsts, seconds)[spent])
 
     def _next_step(self) -> tuple[Ints, Ints, Ints]:
         """Duels for the claims that may be off by the most."""
-        claims, scores = self.contest.claims, self.contest.scores
+        claims, scores = self.evidence.claims, self.evidence.scores
         keys = self._keys(claims.firsts, claims.seconds)
         left = np.flatnonzero((claims.shortfalls > 0) & ~np.isin(keys, self.dry))
         if not len(left):
             raise Stopped("exhausted")
         firsts, seconds = claims.firsts[left], claims.seconds[left]
-        shortfalls, seen = claims.shortfalls[left], self.contest.table.counts(firsts, seconds)
+        shortfalls, seen = claims.shortfalls[left], self.evidence.table.counts(firsts, seconds)
         least = LEAST_GROWTH * self.drawn
         counts = 1 + np.clip(least / len(left), PAIR_GROWTH * seen, seen / 2).astype(np.int64)
         if self.problem.cases:
@@ -66,11 +66,11 @@ class Dueling:
 
     def _take_in(self, batch: Batch, seconds: Ints) -> None:
         assert batch.values is not None
-        contest, firsts, counts = self.contest, batch.arms, batch.counts
-        contest.add(firsts, seconds, counts, Differences.of_verdicts(batch.values, batch.repeated))
-        np.add.at(contest.strengths.seen, np.concatenate([firsts, seconds]), np.tile(counts, 2))
+        evidence, firsts, counts = self.evidence, batch.arms, batch.counts
+        evidence.add(firsts, seconds, counts, Differences.of_verdicts(batch.values, batch.repeated))
+        np.add.at(evidence.strengths.seen, np.concatenate([firsts, seconds]), np.tile(counts, 2))
         self.drawn += int(counts.sum())
-        contest.post()
+        evidence.post()
 
     def _keys(self, firsts: Ints, seconds: Ints) -> Ints:
         keys: Ints = np.minimum(firsts, seconds) * self.problem.n + np.maximum(firsts, seconds)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from bestk_framework.plugin import Board, Problem, Sampler, Scorer
 
-from .duels import Dueling
-from .lockstep import Lockstep
-from .people import People
-from .shared import SharedCases
-from .steady import Steady
+from .cases.rule import CasesRule
+from .drift.rule import DriftRule
+from .duels import DuelsRule
+from .independent.rule import IndependentRule
+from .people.rule import PeopleRule
 
 
 async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
     if problem.rows == "people":
-        return await People(problem, sampler, board).run()
+        return await PeopleRule(problem, sampler, board).run()
     if problem.duels:
-        return await Dueling(problem, sampler, board).run()
+        return await DuelsRule(problem, sampler, board).run()
     if problem.rows or problem.order or problem.versus is not None:
-        return await SharedCases(problem, sampler, board).run()
+        return await CasesRule(problem, sampler, board).run()
     scorer = await Scorer.prepare(sampler, problem.n)
-    rule = Lockstep if problem.drift else Steady
+    rule = DriftRule if problem.drift else IndependentRule
     await rule(problem, sampler, board, scorer).run()

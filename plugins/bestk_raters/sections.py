@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bestk_framework import InputError
-from bestk_kit.tables import read_text
+from bestk_reading.tables import read_text
 
 
 def load_toml(path: Path) -> dict[str, Any]:

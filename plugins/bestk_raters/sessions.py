@@ -12,8 +12,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from bestk_framework.plugin import Row, RowDesk, Run
-from bestk_kit.sessions import session_duels, session_ratings
+from bestk_framework.plugin import Row, RowDesk, Run, session_duels, session_ratings
 
 from .design import Design
 from .roster import Rater, Roster, Turn

@@ -12,7 +12,7 @@ from pathlib import Path
 import attrs
 
 from bestk_framework import InputError
-from bestk_kit.tables import read_table, tidy
+from bestk_reading.tables import read_table, tidy
 
 from .tracks import Tracks, read_tracks
 

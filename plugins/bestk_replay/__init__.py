@@ -1,4 +1,4 @@
-"""Ratings from a file: the `replay` backend and `bestk analyze`."""
+"""Ratings from a file: the `replay` backend."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from bestk_analyze import analyze  # Released under this package's name.
 from bestk_framework import hookimpl
 from bestk_framework.plugin import BackendSpec
+from bestk_reading import reading_keywords, reading_params
 
-from .analysis import analyze, analyze_command
 from .backend import Replay
-from .reading import reading_keywords, reading_params
 
 __all__ = ["Replay", "analyze"]
 
@@ -35,8 +35,3 @@ def bestk_backends() -> list[BackendSpec]:
             params=[*reading_params(), once],
         )
     ]
-
-
-@hookimpl
-def bestk_commands() -> list[click.Command]:
-    return [analyze_command()]

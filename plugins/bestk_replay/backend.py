@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from bestk_framework import InputError, Result
 from bestk_framework.plugin import ArmSet, Settings
-from bestk_kit.tables import Source
+from bestk_reading import ASSUMED_SCALE, Reading, read_ratings
+from bestk_reading.tables import Source
 
 from .cases import CaseScores
 from .judge import VoteJudge
 from .observed import ObservedRatings
-from .reading import ASSUMED_SCALE, Reading, read_ratings
 from .simulators import Resampler, Shuffler
 
 _REHEARSAL = (

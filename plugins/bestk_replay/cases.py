@@ -5,11 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Floats, Ints, case_order
-from bestk_kit.counter_rng import slots_of
-
-from .reading import Ratings
-from .wording import counted, quoted
+from bestk_framework.plugin import Floats, Ints, case_order, counter_rng
+from bestk_reading import Ratings
+from bestk_reading.wording import counted, quoted
 
 MOST_CELLS = 100_000_000
 
@@ -65,5 +63,5 @@ class CaseScores:
         if (order := self._orders.get(seed)) is None:
             order = case_order(len(self.cases), seed)
             self._orders = {seed: order}
-        owners, slots = slots_of(arms, starts, counts)
+        owners, slots = counter_rng.slots_of(arms, starts, counts)
         return self.scores[order[slots], owners]

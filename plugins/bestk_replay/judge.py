@@ -7,11 +7,9 @@ import random
 import numpy as np
 
 from bestk_framework import Exhausted, InputError, current_draw
-from bestk_framework.plugin import Floats, Goal, Settings
-
-from .matrix import MatrixBounds
-from .reading import Ratings
-from .wording import quoted
+from bestk_framework.plugin import Floats, Goal, MatrixBounds, Settings
+from bestk_reading import Ratings
+from bestk_reading.wording import quoted
 
 MOST_ITEMS = 2_000
 _MOST_SHUFFLED = 50_000_000

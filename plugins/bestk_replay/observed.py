@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bestk_framework.plugin import Floats, Ints, Row
-
-from .reading import Ratings
+from bestk_reading import Ratings
 
 
 class ObservedRatings:

@@ -5,10 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Floats, Ints
-from bestk_kit.counter_rng import slots_of, uniforms
-
-from .reading import Ratings
+from bestk_framework.plugin import Floats, Ints, counter_rng
+from bestk_reading import Ratings
 
 MOST_SHUFFLED = 50_000_000
 _CELLS_AT_ONCE = 1_000_000
@@ -29,9 +27,11 @@ class Resampler(_FileSimulator):
         self._ends = ratings.counts.cumsum()
 
     def draw(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
-        owners, slots = slots_of(arms, starts, counts)
+        owners, slots = counter_rng.slots_of(arms, starts, counts)
         sizes = self._ratings.sizes
-        picks = (uniforms(seed, len(sizes), owners, slots) * sizes[owners]).astype(np.int64)
+        picks = (counter_rng.uniforms(seed, len(sizes), owners, slots) * sizes[owners]).astype(
+            np.int64
+        )
         cells: Ints = self._ends.searchsorted(self._firsts[owners] + picks, "right")
         return self._ratings.levels[cells]
 
@@ -85,6 +85,6 @@ class Shuffler(_FileSimulator):
             for own in np.split(values, self._firsts[1:]):
                 rng.shuffle(own)
             self._shuffled = {seed: values}
-        owners, slots = slots_of(arms, starts, counts)
+        owners, slots = counter_rng.slots_of(arms, starts, counts)
         places: Ints = self._firsts[owners] + slots
         return values[places]

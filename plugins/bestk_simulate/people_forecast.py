@@ -6,8 +6,16 @@ import attrs
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import ArmSet, Board, Floats, Problem, Registry, Row, Settings
-from bestk_kit.sessions import session_ratings
+from bestk_framework.plugin import (
+    ArmSet,
+    Board,
+    Floats,
+    Problem,
+    Registry,
+    Row,
+    Settings,
+    session_ratings,
+)
 
 from .crowd import Crowd, PeoplePilot
 from .figures import Need, Outlook, ladder

@@ -15,8 +15,7 @@ import attrs
 import numpy as np
 
 from bestk_framework import Bounded, InputError
-from bestk_framework.plugin import Floats, Ints, Noise
-from bestk_kit.counter_rng import slots_of, uniforms
+from bestk_framework.plugin import Floats, Ints, Noise, counter_rng
 
 #: An arm's spread is its own, mixed with that of all arms as if by this many more ratings.
 _BORROWED = 4
@@ -137,9 +136,9 @@ class Population:
     _steps: Floats | None
 
     def draw(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
-        owners, slots = slots_of(arms, starts, counts)
+        owners, slots = counter_rng.slots_of(arms, starts, counts)
         n, width = self._points.shape
-        chance = uniforms(seed, n, owners, slots)
+        chance = counter_rng.uniforms(seed, n, owners, slots)
         cells = self._ends.searchsorted(owners + chance, "right")
         values: Floats = self._points.take(np.minimum(cells, owners * width + width - 1))
         if self._steps is None:

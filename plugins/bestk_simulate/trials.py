@@ -73,7 +73,7 @@ class Trials:
 
     def on_cluster(self, seeds: range, address: str) -> Generator[Trial, None, None]:
         """In the order that they end."""
-        from bestk_kit.cluster import connect
+        from bestk_dask.cluster import connect
 
         with connect(address) as client:
             from distributed import as_completed

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from bestk_framework.plugin import Ints, Sampler
-from bestk_kit.pac import sample_prune, sample_prune_least, uniform, uniform_count
+from bestk_framework.plugin import Ints, Sampler, pac
 
 from .mirror import by_smaller_side
 
@@ -15,7 +14,7 @@ SHARE, MARGIN = 0.075, 0.025
 
 async def pac_best_k(sampler: Sampler, arms: Ints, k: int, epsilon: float, delta: float) -> Ints:
     """PAC-Best-k (Lemma 4.1)."""
-    return await by_smaller_side(sample_prune, sampler, arms, k, epsilon, delta)
+    return await by_smaller_side(pac.sample_prune, sampler, arms, k, epsilon, delta)
 
 
 async def est_mean_large(sampler: Sampler, arms: Ints, epsilon: float, delta: float) -> float:
@@ -24,7 +23,7 @@ async def est_mean_large(sampler: Sampler, arms: Ints, epsilon: float, delta: fl
     The last step takes 8ε⁻² ln(4/δ) samples. The paper prints 2ε⁻² ln(4/δ), too few for ε/2.
     """
     best = await pac_best_k(sampler, arms, 1, epsilon / 2, delta / 2)
-    return float((await uniform(sampler, best, epsilon / 2, delta / 2))[0])
+    return float((await pac.uniform(sampler, best, epsilon / 2, delta / 2))[0])
 
 
 async def elim_small(sampler: Sampler, arms: Ints, low: float, high: float, delta: float) -> Ints:
@@ -32,7 +31,7 @@ async def elim_small(sampler: Sampler, arms: Ints, low: float, high: float, delt
     middle = (low + high) / 2
     delta_j = delta / 20
     while len(arms) and await fraction_test(sampler, arms, low, middle, delta_j):
-        means = await uniform(sampler, arms, (high - middle) / 2, delta_j)
+        means = await pac.uniform(sampler, arms, (high - middle) / 2, delta_j)
         arms = arms[means > (middle + high) / 2]
         delta_j /= 2
     return arms
@@ -47,7 +46,7 @@ async def fraction_test(
     if at most a twentieth are under `high`.
     """
     picks = sampler.rng.choice(arms, _picks(delta))
-    means = await uniform(sampler, picks, (high - low) / 2, MARGIN / 3)
+    means = await pac.uniform(sampler, picks, (high - low) / 2, MARGIN / 3)
     return bool((means < (low + high) / 2).mean() > SHARE)
 
 
@@ -57,13 +56,15 @@ def _picks(delta: float) -> int:
 
 
 def pac_best_k_least(n: int, k: int, epsilon: float, delta: float) -> int:
-    return sample_prune_least(n, min(k, n - k), epsilon, delta)
+    return pac.sample_prune_least(n, min(k, n - k), epsilon, delta)
 
 
 def est_mean_least(n: int, k: int, epsilon: float, delta: float) -> int:
-    return pac_best_k_least(n, 1, epsilon / 2, delta / 2) + uniform_count(epsilon / 2, delta / 2)
+    return pac_best_k_least(n, 1, epsilon / 2, delta / 2) + pac.uniform_count(
+        epsilon / 2, delta / 2
+    )
 
 
 def elim_least(n: int, k: int, epsilon: float, delta: float) -> int:
     """One FractionTest, where `epsilon` is the distance between the thresholds."""
-    return _picks(delta / 20) * uniform_count(epsilon / 4, MARGIN / 3)
+    return _picks(delta / 20) * pac.uniform_count(epsilon / 4, MARGIN / 3)

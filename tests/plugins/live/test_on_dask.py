@@ -16,6 +16,7 @@ import distributed
 import psutil
 import pytest
 
+from bestk_dask import cluster
 from bestk_framework import (
     Bounded,
     Draw,
@@ -31,7 +32,6 @@ from bestk_framework import (
 from bestk_framework.plugin import Journal
 from bestk_framework.testing import check_backend
 from bestk_gaussian import Gaussian
-from bestk_kit import cluster
 from bestk_live import OnDask, dask_arms, shipping
 
 COINS = """

@@ -1,4 +1,4 @@
-"""The pair test against the proof in docs/method.md, worked out the slow way."""
+"""The pair test against the proof in docs/method/independent.md, worked out the slow way."""
 
 import itertools
 
@@ -7,7 +7,13 @@ import pytest
 
 from bestk_framework import SubGaussian
 from bestk_framework.plugin import Batch, Intervals, Scorer
-from bestk_race.pairs import ALIKE_SHARE, DISMISS, PairTest, alike_prior, rank_weights
+from bestk_race.independent.pair_test import (
+    ALIKE_SHARE,
+    DISMISS,
+    PairTest,
+    alike_prior,
+    rank_weights,
+)
 
 NONE = np.zeros(0, dtype=np.int64)
 

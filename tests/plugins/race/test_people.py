@@ -8,9 +8,9 @@ import pytest
 
 from bestk_framework import Bounded
 from bestk_framework.plugin import Problem, Row, Settings
-from bestk_kit.sessions import session_duels, session_ratings
+from bestk_framework.sampling.sessions import session_duels, session_ratings
 from bestk_race import bestk_algorithms
-from bestk_race.candidates import Candidates
+from bestk_race.uneven.candidates import CandidateTest
 from bestk_replay import Replay
 from bestk_simulate.waves import run_in_waves
 
@@ -45,11 +45,11 @@ def steady(*levels):
 
 
 @pytest.fixture(params=["candidates", "nomination"])
-def either_purse(request, monkeypatch):
-    monkeypatch.setattr(Candidates, "are_few", lambda n, k: request.param == "candidates")
+def either_test(request, monkeypatch):
+    monkeypatch.setattr(CandidateTest, "are_few", lambda n, k: request.param == "candidates")
 
 
-def test_a_certificate_pays_for_delta_and_for_no_count_of_pairs(either_purse):
+def test_a_certificate_pays_for_delta_and_for_no_count_of_pairs(either_test):
     # No proof can be quicker than `least`: a rare person who says the opposite must be ruled out.
     least = math.log(20) / math.log(1.2)
     people, board = study(steady(0.7, 0.7, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5), 8, k=2)
@@ -57,7 +57,7 @@ def test_a_certificate_pays_for_delta_and_for_no_count_of_pairs(either_purse):
     assert least <= people <= least + 7
 
 
-def test_the_tolerance_of_a_short_study_allows_for_the_people_it_has_not_seen(either_purse):
+def test_the_tolerance_of_a_short_study_allows_for_the_people_it_has_not_seen(either_test):
     # One person in 14 might give 0 and 1, and 40 people would still miss them once in 20 times.
     _, board = study(steady(0.52, 0.5, 0.3), 3, people=40)
     unseen = 1 - 0.05 ** (1 / 40)

@@ -6,8 +6,8 @@ import pytest
 from bestk_framework import Bounded, Study, SubGaussian, select_sync
 from bestk_framework.plugin import ArmSet, Batch, Registry, Scorer, bet_weight
 from bestk_gaussian import Gaussian
-from bestk_race import pairs, steady_evidence
-from bestk_race.drift_evidence import DriftEvidence
+from bestk_race.drift.evidence import DriftEvidence
+from bestk_race.independent import evidence, pair_test
 from bestk_simulate.marking import miss
 
 DELTA = 0.2
@@ -56,7 +56,7 @@ def test_the_same_check_fails_when_the_noise_is_understated(drift):
 
 
 def test_the_same_check_fails_when_only_the_pair_tests_threshold_is_broken(monkeypatch):
-    monkeypatch.setattr(steady_evidence, "PairTest", lambda n, k, _: pairs.PairTest(n, k, 50))
+    monkeypatch.setattr(evidence, "PairTest", lambda n, k, _: pair_test.PairTest(n, k, 50))
     means, k = NEAR_TIES[1]
     assert broken_share(Gaussian(means), means, k, budget=400) > DELTA
 
@@ -140,6 +140,6 @@ def test_a_shift_cancels_when_a_study_asks_far_ahead(tmp_path):
 
 def test_the_shares_of_delta_add_up_to_no_more_than_delta():
     for n, k, delta in (2, 1, 0.9), (10, 3, 0.05), (10**6, 5, 0.2), (50, 49, 0.01):
-        pair, lower, upper = steady_evidence.shares(n, k, delta)
+        pair, lower, upper = evidence.shares(n, k, delta)
         assert pair + (n - k) * lower + k * upper <= delta * (1 + 1e-12)
-        assert max(lower, upper) <= pairs.DISMISS
+        assert max(lower, upper) <= pair_test.DISMISS

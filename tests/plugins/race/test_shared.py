@@ -10,7 +10,7 @@ from bestk_framework import Exhausted, current_draw, select, select_sync
 from bestk_framework.plugin import ArmSet, Registry, case_order
 from bestk_framework.stats import differences
 from bestk_gaussian import Gaussian
-from bestk_race import shared
+from bestk_race.cases import rule as shared
 from bestk_simulate.marking import miss
 
 REGISTRY = Registry()

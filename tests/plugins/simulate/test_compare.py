@@ -182,7 +182,7 @@ def cluster(monkeypatch):
             yield client
 
     addresses = []
-    monkeypatch.setattr("bestk_kit.cluster.connect", connect)
+    monkeypatch.setattr("bestk_dask.cluster.connect", connect)
     return addresses
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from bestk_framework import Bounded, InputError, select_sync
+from bestk_framework.paper.pac import sample_prune, sample_prune_least, uniform
 from bestk_gaussian import Gaussian
-from bestk_kit.pac import sample_prune, sample_prune_least, uniform
 from bestk_subroutines import bestk_subroutines, paper
 
 
@@ -28,7 +28,7 @@ def test_pac_best_k_looks_for_the_worst_when_they_are_fewer(bench, monkeypatch):
         asked.append(k)
         return await sample_prune(sampler, arms, k, *parameters)
 
-    monkeypatch.setattr(paper, "sample_prune", spy)
+    monkeypatch.setattr(paper.pac, "sample_prune", spy)
     chosen = bench([0.1, 0.5, 0.2, 0.4], spread=0).call(paper.pac_best_k, 3, 0.2, 0.2)
     assert (asked, sorted(chosen)) == ([1], [1, 2, 3])
 

@@ -1,0 +1,75 @@
+"""`analyze`, from Python and for the command."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+
+from bestk_framework import Estimated, Event, InputError, Result
+from bestk_framework.plugin import Registry, Settings
+from bestk_reading import Reading, read_ratings
+from bestk_reading.tables import Source
+
+from .verdicts import Analysis, analyze_ratings
+
+SETTINGS = (
+    "k",
+    "delta",
+    "epsilon",
+    "minimize",
+    "scale",
+    "sigma",
+    "approximate",
+    "by",
+    "order",
+    "versus",
+)
+
+
+def analyze(source: Source, k: int | None = None, **options: Any) -> Result:
+    """What the ratings or votes in a file or a pandas data frame prove, each being used once.
+
+    `options` are those of `bestk analyze`: `delta`, `epsilon`, `minimize`, `scale`, `sigma` or
+    `noise`, `approximate`, `by`, `order`, `versus` and `report`, and the keywords of `Replay` that
+    say how to read the file. `facts["Read"]` of the result says what was read and what was skipped.
+    """
+    known = {*SETTINGS, "noise", "report", *attrs.fields_dict(Reading)}
+    if unknown := sorted(options.keys() - known):
+        raise InputError(
+            f'analyze has no option "{unknown[0]}". It takes {", ".join(sorted(known))}.'
+        )
+    notes: list[str] = []
+    result = analyze_source(source, {"k": k, **options}, notes.append).result
+    return attrs.evolve(result, facts={"Read": " ".join(notes)})
+
+
+def analyze_source(
+    source: Source,
+    options: Mapping[str, Any],
+    tell: Callable[[str], object],
+    registry: Registry | None = None,
+    recipe: Mapping[str, Any] | None = None,
+) -> Analysis:
+    """`tell` gets each note on the reading. The last two arguments serve the report."""
+    settings, others = Settings.from_options(options)
+    if isinstance(settings.noise, Estimated):
+        settings = attrs.evolve(settings, noise=None)
+    observer = None
+    if (report := others.pop("report", None)) is not None:
+        if isinstance(source, str | os.PathLike) and os.path.realpath(report) == os.path.realpath(
+            source
+        ):
+            raise InputError(f"--report would overwrite {source}. Name another file.")
+        observer = (registry or Registry()).get("observer", "report").create(report=report)
+    ratings = read_ratings(source, Reading(**others))
+    for note in (notes := ratings.notes_with_authors):
+        tell(note)
+    analysis = analyze_ratings(ratings, settings)
+    if observer:
+        fields = {"settings": settings.to_dict(), "notes": notes, "one_look": True}
+        observer.on_event(Event("run_started", fields, recipe=recipe))
+        observer.on_event(Event("run_finished", {}, result=analysis.result))
+    return analysis

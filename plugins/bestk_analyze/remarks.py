@@ -1,0 +1,129 @@
+"""The sentences that follow an analysis's verdict."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bestk_framework import Result
+from bestk_framework.plugin import Claims, Ints
+from bestk_reading.wording import about, counted, listed, plural, quoted
+
+from .comparisons import MOST_PAIRED, ByMeans, ByWins
+from .finding import Finding
+from .panel import Panel
+
+
+def on_rows(result: Result, panel: Panel | None, *, is_tested: bool) -> Iterator[str]:
+    """Who counted, and how they were compared."""
+    one = result.unit.removesuffix("s")
+    if panel is None:
+        yield f"Each {one} counted as another person's. If a column says whose it is, give --rater."
+    else:
+        noun = "person" if panel.kind == "people" else "case"
+        total = counted(result.samples, one)
+        yield f"Read {total} from {counted(panel.size, noun)}. Each {noun} counted once."
+        cases = panel.responses.cases
+        if panel.kind == "cases" and panel.responses.raters:
+            yield "One rater gave them all, so the result is about that rater's judgement."
+        elif cases and len(cases.names) > panel.size + 1 and result.status == "exhausted":
+            yield (
+                f"For a result about these raters only, compared on the cases of {cases.column}, "
+                "give --rater none."
+            )
+    if len(result.arms) > MOST_PAIRED and (panel or is_tested):
+        yield f"With over {MOST_PAIRED:,} items, they were compared by their own intervals alone."
+    elif is_tested:
+        proof = "Leave out --approximate" if result.by == "wins" else "Give --scale alone"
+        yield (
+            f"The verdicts are those of {_tests(result)} under Holm's correction, which hold for "
+            f"one look at a finished file. {proof} for bounds that assume less."
+        )
+
+
+def _tests(result: Result) -> str:
+    return "paired t-tests" if result.rows or result.duels else "t-tests"
+
+
+def on_t_tests(result: Result, proven: Finding, tested: Finding) -> Iterator[str]:
+    """One line, if the usual test would settle more."""
+    is_whole = tested.claims.tolerance <= result.epsilon_requested
+    is_whole &= not len(tested.claims.cycle)
+    if is_whole:
+        gain = "settle it"
+    elif tested.settled > proven.settled:
+        others = result.versus is not None
+        gain = (
+            f"settle {tested.settled - others:,} of the {len(result.arms) - others:,} items, "
+            f"against {proven.settled - others:,} here"
+        )
+    elif result.order and tested.wins > proven.wins:
+        gain = f"part {counted(tested.wins, 'pair')}, against {proven.wins:,} here"
+    else:
+        return
+    yield f"With --approximate, {_tests(result)} under Holm's correction would {gain}."
+
+
+def on_going_on(
+    result: Result,
+    more: list[int] | None,
+    rows: int | None,
+    by: ByMeans | ByWins,
+    claims: Claims,
+) -> Iterator[str]:
+    firsts, seconds = claims.needed(result.epsilon_requested)
+    if more is None:
+        yield _obstacle(result, by, firsts, seconds)
+        return
+    items = counted(sum(map(bool, more)), "item")
+    number = rows or math.ceil(sum(more) / (1 + result.duels))
+    noun = {"people": "person", "cases": "case", None: result.unit[:-1]}[result.rows]
+    needed = f"{about(number)} more {plural(number, noun)}, {'for' if rows else 'of'} {items},"
+    stay = "the means stay where" if result.by == "mean" else "the shares of wins stay as"
+    way_out = "" if result.epsilon_requested else " A difference allowed by --epsilon takes fewer."
+    yield f"About {needed} would settle it if {stay} they are.{way_out}"
+
+
+def _obstacle(result: Result, by: ByMeans | ByWins, firsts: Ints, seconds: Ints) -> str:
+    def pair(place: np.intp) -> str:
+        return " and ".join(quoted(result.arms[side[place]].name) for side in (firsts, seconds))
+
+    if isinstance(by, ByWins) and not (met := by.counts[firsts, seconds]).all():
+        return f"{pair(met.argmin())} never met, and only their own wins can settle that pair."
+    is_tie = not abs(by.scores[firsts] - by.scores[seconds]).min()
+    if is_tie and result.versus is None and not result.order:
+        tie = f"Two items tie for place {len(result.selected)}"
+    else:
+        tie = "Some items that the answer must part are level"
+    return (
+        f"{tie}, so no number of {result.unit} is likely to settle it. Give --epsilon, the "
+        "difference that is too small to matter."
+    )
+
+
+def on_gaps(
+    result: Result, panel: Panel | None, by: ByMeans | ByWins, claims: Claims
+) -> Iterator[str]:
+    """A warning on what the verdicts mean where not everyone rated everything."""
+    if panel is None or result.duels or not panel.has_gaps:
+        return
+    who = "people" if panel.kind == "people" else "cases"
+    if isinstance(by, ByWins):
+        if result.guarantee != "proven":
+            yield (
+                f"Some ratings are missing, so two items are compared among the {who} that have "
+                "both. Those may be unlike the rest, so the result is approximate."
+            )
+    elif len(panel.scores) > panel.size:
+        warning = (
+            f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
+            "it. That misleads if what is missing would have been higher or lower."
+        )
+        if unlike := by.unlike_pair(claims.selected):
+            warning += (
+                f" There is a sign of that for {listed([result.arms[i].name for i in unlike])}, "
+                f"so such pairs are parted only if the {who} that have both agree."
+            )
+        yield warning

@@ -1,0 +1,219 @@
+"""t-tests on pairs of items under Holm's correction, for one look at a finished file."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from bestk_framework.plugin import Floats, Ints
+from bestk_reading import Ratings
+
+from .panel import Panel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+Mask = NDArray[np.bool_]
+
+#: The bound of a pair that Holm's steps part, though Bonferroni's interval reaches 0.
+BARELY = float(np.finfo(float).tiny)
+#: By this many standard errors, those who rated both of two items are unlike an item's raters.
+_UNLIKE = 3.0
+#: All the ratings of two items are compared if that gives an interval this much narrower.
+_NARROWER = 0.8
+#: With one cell in so many filled, a full matrix multiplies faster than a sparse one.
+_DENSE = 4
+
+
+@attrs.frozen(eq=False)
+class Estimates:
+    """Of item i minus item j, in row i and column j."""
+
+    means: Floats
+    errors: Floats
+    freedom: Floats
+    #: The log of the number of ways to swap the two items' scores that give other data.
+    shuffles: Floats
+    #: The most that one difference is taken to be.
+    span: float
+
+    @classmethod
+    def of_sums(
+        cls, counts: Floats, means: Floats, squares: Floats, nonzero: Floats, span: float
+    ) -> Estimates:
+        """From paired differences. `squares` are summed about their mean."""
+        errors = np.sqrt(np.maximum(squares, 0) / np.maximum(counts * (counts - 1), 1))
+        return cls(means, errors, counts - 1, nonzero * math.log(2), span)
+
+    def _is_testable(self, delta: float) -> Mask:
+        """A t-test is sure after two equal differences, as no exact test could be."""
+        return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
+
+    def p_values(self, delta: float) -> Floats:
+        """Two-sided, but 1 unless i leads j and the value is under `delta`."""
+        from scipy.special import ndtri, stdtr
+
+        least = -ndtri(delta / 2) * self.errors  # A smaller lead passes no step.
+        leads = self._is_testable(delta) & (self.means > 0) & (self.means >= least)
+        values = np.ones_like(self.means)
+        with np.errstate(divide="ignore"):
+            values[leads] = 2 * stdtr(self.freedom[leads], -self.means[leads] / self.errors[leads])
+        return values
+
+    def radii(self, alpha: float) -> Floats:
+        return critical_t(self.freedom, alpha) * np.where(self.freedom >= 1, self.errors, 1)
+
+    def lower(self, alpha: float, delta: float) -> Floats:
+        """Where too few differ to show a spread, a share ln(1/α)/N may yet differ by the span."""
+        bounds, rows = self.means - self.radii(alpha), np.maximum(self.freedom + 1, 1)
+        unseen = np.where(rows > -math.log(alpha), self.span * math.log(alpha) / rows, -np.inf)
+        return np.where(self._is_testable(delta), bounds, np.minimum(bounds, unseen))
+
+
+def critical_t(freedom: Floats, alpha: float) -> Floats:
+    """For one side. Degrees of freedom are rounded down, so that few need working out."""
+    from scipy.special import stdtrit
+
+    distinct, places = np.unique(np.floor(freedom + 1e-9), return_inverse=True)
+    values: Floats = np.where(distinct >= 1, -stdtrit(np.maximum(distinct, 1), alpha), np.inf)
+    return values[places].reshape(freedom.shape)
+
+
+@attrs.frozen(eq=False)
+class TTests:
+    """Each pair is tested in one or more ways, and is parted only if all of them agree."""
+
+    #: Each way's estimates, and the pairs that it is used for.
+    ways: list[tuple[Estimates, Mask]]
+    #: The differences of the items' own means. No pair is parted against them.
+    gaps: Floats
+
+    @property
+    def means(self) -> Floats:
+        means: Floats = np.select([used for _, used in self.ways], [e.means for e, _ in self.ways])
+        return means
+
+    def bounds(self, delta: float, versus: int | None) -> Floats:
+        """Above 0 for the pairs that Holm's steps part, among all or among those with `versus`."""
+        n = len(self.gaps)
+        tested = np.triu(np.ones((n, n), dtype=bool), 1)
+        if versus is not None:
+            tested &= np.logical_or.outer(*[np.arange(n) == versus] * 2)
+        each = [np.where(used, way.p_values(delta), 0) for way, used in self.ways]
+        p_values = np.where(self.gaps > 0, np.max(each, axis=0), 1)
+        ranked = np.sort(np.minimum(p_values, p_values.T)[tested])
+        passed = int(np.cumprod(ranked * np.arange(len(ranked), 0, -1) <= delta).sum())
+        is_parted = (tested | tested.T) & (p_values <= (ranked[passed - 1] if passed else -1))
+        # A parted pair has Bonferroni's interval. The others share δ among themselves.
+        parted, others = (
+            self._lower(delta / (2 * max(pairs, 1)), delta)
+            for pairs in (len(ranked), len(ranked) - passed)
+        )
+        unproven = np.minimum(np.where(is_parted.T, parted, others), self.gaps.clip(max=-BARELY))
+        return np.where(is_parted, np.maximum(parted, BARELY), unproven)
+
+    def _lower(self, alpha: float, delta: float) -> Floats:
+        each = [np.where(used, way.lower(alpha, delta), np.inf) for way, used in self.ways]
+        lower: Floats = np.min(each, axis=0)
+        return lower
+
+
+def variances(ratings: Ratings) -> Floats:
+    squares = (ratings.levels - ratings.means[ratings.owners]) ** 2 * ratings.counts
+    sums: Floats = np.add.reduceat(squares, ratings.edges[:-1])
+    return sums / np.maximum(ratings.sizes - 1, 1)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Overlap:
+    """Sums over the rows that rated both i and j, of scores less their item's mean."""
+
+    counts: Floats
+    #: Of i's scores, their squares, and their products with j's.
+    sums: Floats
+    squares: Floats
+    products: Floats
+    panel: Panel
+
+    @classmethod
+    def of(cls, panel: Panel) -> Overlap:
+        centred = panel.scores - panel.once_each.means[panel.owners]
+        rated, scores = panel.matrix(np.ones_like(centred)), panel.matrix(centred)
+        counts, sums, squares = (_inner(each, rated) for each in (rated, scores, scores.power(2)))
+        return cls(counts, sums, squares, _inner(scores, scores), panel)
+
+    @cached_property
+    def ties(self) -> Floats:
+        """How many of those rows gave both the same score."""
+        from scipy.sparse import csc_array
+
+        scores = self.panel.matrix(self.panel.scores)
+        levels, places = np.unique(scores.data, return_inverse=True)
+        rows = scores.indices.astype(np.int64)
+        _, alike = np.unique(rows * len(levels) + places, return_inverse=True)
+        by_level = csc_array((np.ones(len(alike)), alike, scores.indptr))
+        return _inner(by_level, by_level)
+
+    def is_unlike(self, ratings: Ratings) -> Mask:
+        """Whether those who rated both rate either item unlike the rest of its raters."""
+        counts = np.maximum(self.counts, 1)
+        spread = variances(ratings)[:, None] * (1 / counts - 1 / ratings.sizes[:, None])
+        is_off = (spread > 0) & ((self.sums / counts) ** 2 > _UNLIKE**2 * spread)
+        return is_off | is_off.T
+
+
+def _inner(first: csc_array, second: csc_array) -> Floats:
+    """Summed over the rows, the products of each column of one with each of the other."""
+    if _DENSE * first.nnz > math.prod(first.shape):
+        return np.asarray(first.toarray().T @ second.toarray())
+    return np.asarray((first.T @ second).toarray())
+
+
+def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float) -> TTests:
+    """Pairs are compared among those who rated both, or by all their ratings if few did.
+
+    The two need not agree if who rates an item has to do with how they rate, so wherever there is
+    a sign of that, both must pass.
+    """
+    gaps: Floats = sign * np.subtract.outer(ratings.means, ratings.means)
+    whole = _whole(ratings, overlap, gaps, span)
+    if overlap is None:
+        return TTests([(whole, np.ones(gaps.shape, dtype=bool))], gaps)
+    shifts = (overlap.sums - overlap.sums.T) / np.maximum(overlap.counts, 1)
+    squares = (
+        overlap.squares + overlap.squares.T - 2 * overlap.products - overlap.counts * shifts**2
+    )
+    nonzero = overlap.counts - overlap.ties
+    paired = Estimates.of_sums(overlap.counts, gaps + sign * shifts, squares, nonzero, span)
+    is_shared = overlap.counts == np.maximum.outer(ratings.sizes, ratings.sizes)
+    is_few = (paired.freedom < 5) | (whole.radii(0.025) < _NARROWER * paired.radii(0.025))
+    is_few &= ~is_shared
+    is_unlike = overlap.is_unlike(ratings)
+    return TTests([(paired, ~is_few | is_unlike), (whole, is_few | is_unlike)], gaps)
+
+
+def _whole(ratings: Ratings, overlap: Overlap | None, gaps: Floats, span: float) -> Estimates:
+    """Welch's test, less the covariance that comes from those who rated both."""
+    from scipy.special import betaln
+
+    sizes: Ints = ratings.sizes
+    own = variances(ratings) / sizes
+    both = np.add.outer(own, own)
+    parts = own**2 / np.maximum(sizes - 1, 1)
+    fewest = np.minimum.outer(sizes, sizes) - 1.0
+    with np.errstate(invalid="ignore"):
+        freedom = np.where(fewest > 0, np.fmax(both**2 / np.add.outer(parts, parts), fewest), 0)
+    shared = np.zeros_like(gaps)
+    if overlap:
+        shared = overlap.counts
+        both = np.maximum(both - 2 * overlap.products / np.outer(sizes, sizes), 0)
+        freedom = np.minimum(freedom, np.add.outer(sizes, sizes) - shared - 1)
+    alone = sizes[:, None] - shared
+    ways = -np.log1p(alone + alone.T) - betaln(alone + 1, alone.T + 1)
+    swaps = (shared - (overlap.ties if overlap else 0)) * math.log(2)
+    return Estimates(gaps, np.sqrt(both), freedom, ways + swaps, span)

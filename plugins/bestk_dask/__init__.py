@@ -1,0 +1,1 @@
+"""Reaching a Dask cluster. It is a library for the plugins, and registers nothing."""

@@ -1,0 +1,1 @@
+"""The rule for arms that are scored on the same cases."""

@@ -1,0 +1,135 @@
+"""The rule for arms that are scored on the same cases. docs/method/cases.md proves it.
+
+It also answers `order` and `versus` on independent samples, where slot s stands for case s.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bestk_framework.plugin import (
+    Batch,
+    Board,
+    CaseEvidence,
+    Floats,
+    Ints,
+    Problem,
+    Sampler,
+    Stopped,
+)
+
+from ..posting import Poster
+from .pacing import ENDLESS, catching_up, together
+
+#: With no noise model, two arms that are alike on this many endless cases are given up on.
+MOST_ALIKE = 200
+#: Among this many arms, all pairs are compared at the end, which narrows the ranks.
+MOST_FULLY_COMPARED = 200
+#: Beyond this many open pairs, the arms' own intervals do most of the work if they count.
+MOST_WATCHED = 5000
+
+
+class CasesRule:
+    def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
+        self.problem, self.sampler, self.board = problem, sampler, board
+        self.poster = Poster(problem, board)
+        self.goal = self.poster.goal
+        self.evidence = CaseEvidence(problem, self.goal)
+        #: How many cases each arm can have.
+        self.limits = np.full(problem.n, problem.cases or ENDLESS)
+        self._tie_breaks = sampler.rng.random(problem.n)
+        self._read(self._tie_breaks)
+
+    async def run(self) -> None:
+        try:
+            while not self._post():
+                self._give_up_on_twins()
+                await self._step()
+        except Stopped:
+            self._post(last=True)
+            raise
+
+    async def _step(self) -> None:
+        evidence, drift, epsilon = self.evidence, self.problem.drift, self.problem.epsilon
+        if drift:
+            wanted = together(evidence, self.goal.in_play(evidence), self.limits)
+        else:
+            firsts, seconds = self.watched
+            needed = evidence.lower(firsts, seconds) < -epsilon
+            wanted = catching_up(
+                evidence, firsts[needed], seconds[needed], self.problem, self.limits
+            )
+        arms = np.flatnonzero(wanted)
+        if not len(arms):
+            raise Stopped("exhausted")
+        try:
+            batch = await self.sampler.draw(arms, wanted[arms], allow_short=not drift)
+        except Stopped as stop:  # The bounds hold case by case, wherever the step was cut.
+            self._take_in(stop.partial)
+            raise
+        self._take_in(batch)
+        dry = arms[batch.counts < wanted[arms]]
+        self.limits[dry] = evidence.counts[dry]
+
+    def _take_in(self, batch: Batch) -> None:
+        self.evidence.add(batch)
+        arms, bounds = batch.arms, self.evidence.arms
+        self.board.bounds(arms, bounds.low[arms], bounds.high[arms])
+        self.evidence.catch_up(*self.watched)
+
+    def _post(self, last: bool = False) -> bool:
+        """Bring the board up to date, and say whether the run is over."""
+        evidence, problem, arms = self.evidence, self.problem, np.arange(self.problem.n)
+        scores = self._scores()
+        self._read(scores)
+        while evidence.catch_up(*self.watched):
+            self._read(scores)
+        last = last or self.claims.tolerance <= problem.epsilon
+        if last and problem.order and problem.n <= MOST_FULLY_COMPARED:
+            evidence.catch_up(arms[:, None], arms)
+        evidence.catch_up(arms, self.poster.reference(self.claims))
+        return self.poster.post(self.claims, evidence, evidence.pairs)
+
+    def _read(self, scores: Floats) -> None:
+        """Set `claims`, and the pairs among them that are `watched`: compared as cases come."""
+        self.claims = claims = self.goal.read(self.evidence, scores)
+        self.watched = claims.firsts, claims.seconds
+        if self.evidence.by_arms and len(claims.firsts) > MOST_WATCHED:
+            self.watched = _closest(*claims.needed(self.problem.epsilon), scores)
+
+    def _scores(self) -> Floats:
+        """An arm takes a leader's place only once it has as many cases as some leader."""
+        counts, chosen = self.evidence.counts, self.claims.selected
+        if self.problem.versus is not None:
+            return self.evidence.scores(self.problem.versus)
+        scores = self.evidence.scores()
+        scores += 1e-15 * (abs(scores).max() or 1) * self._tie_breaks
+        if len(leaders := chosen[np.isin(chosen, self.board.active)]):
+            behind = counts < counts[leaders].min()
+            behind[chosen] = False
+            scores[behind] -= 2 * np.ptp(scores)
+        return scores
+
+    def _give_up_on_twins(self) -> None:
+        claims, pairs = self.claims, self.evidence.pairs
+        if self.problem.cases or np.isfinite(claims.tolerance):
+            return
+        unbounded = np.isinf(claims.shortfalls)
+        firsts, seconds = claims.firsts[unbounded], claims.seconds[unbounded]
+        twins = (pairs.counts(firsts, seconds) >= MOST_ALIKE) & (pairs.means(firsts, seconds) == 0)
+        if twins.any():
+            a, b = self.board.names([firsts[twins][0], seconds[twins][0]])
+            raise Stopped(
+                "exhausted",
+                warning=f"{a} and {b} differ too seldom for their noise to be estimated. "
+                "Declare it with --scale, and allow for a tie with --epsilon.",
+            )
+
+
+def _closest(firsts: Ints, seconds: Ints, scores: Floats) -> tuple[Ints, Ints]:
+    """Of these pairs, the closest that each arm is in."""
+    gaps, least = scores[firsts] - scores[seconds], np.full(len(scores), np.inf)
+    for arms in firsts, seconds:
+        np.minimum.at(least, arms, gaps)
+    closest = (gaps == least[firsts]) | (gaps == least[seconds])
+    return firsts[closest], seconds[closest]

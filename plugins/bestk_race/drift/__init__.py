@@ -1,0 +1,1 @@
+"""The rule for independent samples under a drift that all arms share."""

@@ -1,0 +1,1 @@
+"""The rule for independent samples whose means hold still."""

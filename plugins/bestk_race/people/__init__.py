@@ -1,0 +1,1 @@
+"""The rule where each person rates several arms."""

@@ -1,0 +1,122 @@
+"""The rule where a person is a row. docs/method/people.md proves it.
+
+It is a function of the rows alone, taken one by one in the order that they were issued. What it
+wants reaches a session late when many people are at work, and that costs people but no validity.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bestk_framework import Bounded
+from bestk_framework.plugin import (
+    Batch,
+    Board,
+    Intervals,
+    Ints,
+    Problem,
+    Row,
+    Sampler,
+    Scorer,
+)
+
+from ..uneven.pairs import UnevenPairs
+from .person import Comparisons, averages, by_means, by_wins
+
+#: Skips are charged up to this many and this part of the ratings. More would stall the study.
+FEW_SKIPS, SKIP_RATE = 5, 0.005
+#: Pairs are kept only if they reach to within this many places of the boundary, or across it.
+REACH = 16
+#: A claim's urgency falls as this power of its clarity.
+FOCUS = 2.5
+#: An open arm that no claim needs just now is still rated, if there is room.
+LEAST_URGENCY = 1e-9
+#: The first leaders are arbitrary. Among more arms than this they still go into every session, or
+#: no pair would meet twice.
+MOST_UNANCHORED = 32
+#: No session has room for more pairs than this.
+MOST_PAIRS = 1000
+
+SKIPPED = (
+    "People skipped too many ratings to allow for the worst. So two options are compared among "
+    "those who rated both, who need not be like the rest, and the result is not proven."
+)
+
+
+class PeopleRule:
+    def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
+        self.problem, self.sampler, self.board = problem, sampler, board
+        self.evidence = UnevenPairs(problem, board)
+        noise, n = problem.noise, problem.n
+        self.scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
+        self.intervals = None
+        if isinstance(noise, Bounded) and not problem.duels:  # They are shown, and decide nothing.
+            self.intervals = Intervals(Scorer.of(noise, n), *[problem.delta / (2 * n)] * 2)
+        self.offered, self.skipped = np.zeros((2, n))
+        #: Whether a skip counts as the worst rating that it could have been.
+        self.charges = bool(self.scale or problem.by == "wins") and not problem.approximate
+
+    async def run(self) -> None:
+        evidence = self.evidence
+        while not evidence.over:
+            in_play = evidence.goal.in_play(evidence.table)
+            self._want(in_play)
+            row = await self.sampler.row()
+            self._count(row, in_play)
+            said = self._compare(row)
+            once = np.ones_like(said.firsts)
+            evidence.add(said.firsts, said.seconds, once, said.differences, said.precisions)
+            self._report(row)
+            evidence.post()
+
+    def _want(self, in_play: Ints) -> None:
+        evidence, epsilon = self.evidence, self.problem.epsilon
+        firsts, seconds = evidence.claims.needed(epsilon)
+        clarity = evidence.table.clarity(firsts, seconds, epsilon)
+        # An arm that few people will rate must not crowd the others out of the sessions.
+        answered = 1 - self.skipped / (self.offered + 1)
+        needs = answered[firsts] * answered[seconds] / (1 + clarity) ** FOCUS
+        urgency = np.zeros(self.problem.n)
+        np.add.at(urgency, np.concatenate([firsts, seconds]), np.tile(needs, 2))
+        urgency[in_play] += LEAST_URGENCY
+        if not self.offered.any() and self.problem.n <= MOST_UNANCHORED:
+            urgency[:] = 1
+        gaps = evidence.scores[firsts] - evidence.scores[seconds]
+        most_needed = np.lexsort((gaps, -needs))[:MOST_PAIRS]
+        self.board.want(urgency, np.column_stack([firsts, seconds])[most_needed])
+
+    def _count(self, row: Row, in_play: Ints) -> None:
+        """Count the ratings and the skips, and give up charging if those are too many."""
+        arms = row.arms if row.rivals is None else np.concatenate([row.arms, row.rivals])
+        skips = np.resize(np.isnan(row.values), len(arms))
+        self.evidence.strengths.seen[np.unique(arms[~skips])] += 1
+        matter = np.isin(arms, in_play)
+        np.add.at(self.offered, arms[matter], 1)
+        np.add.at(self.skipped, arms[matter], skips[matter])
+        bearable = FEW_SKIPS + SKIP_RATE * self.offered.sum()
+        if self.skipped.sum() > bearable * (self.charges or self.problem.approximate):
+            self.charges = False
+            self.board.doubt(SKIPPED)
+
+    def _compare(self, row: Row) -> Comparisons:
+        """The person's differences, for the pairs that were worth keeping before they came."""
+        problem = self.problem
+        if problem.by == "wins":
+            said = by_wins(row, problem.n, self.charges)
+        else:
+            said = by_means(row, self.scale if self.charges else None)
+        if problem.duels:
+            return said
+        pairs = np.stack([said.firsts, said.seconds])
+        if problem.versus is not None:
+            return said.only(np.flatnonzero((pairs == problem.versus).any(axis=0)))
+        chosen = np.isin(np.arange(problem.n), self.evidence.claims.selected)
+        places = np.lexsort((-self.evidence.scores, ~chosen)).argsort()[pairs] - problem.k
+        across = (places.min(axis=0) < REACH) & (problem.order | (places.max(axis=0) >= -REACH))
+        return said.only(np.flatnonzero(across))
+
+    def _report(self, row: Row) -> None:
+        if intervals := self.intervals:
+            arms, _, means = averages(row.arms, row.values)
+            intervals.update(Batch.of(arms, np.ones_like(arms), means.values))
+            self.board.bounds(arms, intervals.lower[arms], intervals.upper[arms])

@@ -1,0 +1,1 @@
+"""Evidence on pairs that are compared unevenly, for duels and for people."""
