@@ -1,4 +1,4 @@
-"""What the benchmarks that write the pages in docs/benchmarks share: many runs, and their tables."""
+"""What the scripts that write docs/benchmarks share: many runs, and their tables."""
 
 from __future__ import annotations
 
