@@ -20,7 +20,7 @@ import attrs
 from bestk_framework import Result, select_sync
 from bestk_framework.plugin import ArmSet, Run, Settings
 from bestk_raters.backend import Raters
-from bestk_raters.dispatch import Dispatcher, Farewell
+from bestk_raters.fieldwork.dispatch import Dispatcher, Farewell
 
 #: From an item's number, a content's number and the study's ratings so far, to a rating or a skip.
 Person = Callable[[int, int, int], float | None]

@@ -22,7 +22,7 @@ def _create(exclude_rater: Sequence[str] = (), **options: Any) -> Backend:
 
 
 def _before_resume(journal: Path, options: dict[str, Any]) -> Path:
-    from .exclusion import without_raters
+    from .fieldwork.exclusion import without_raters
 
     path = without_raters(journal, options)
     if path != journal:
@@ -31,8 +31,8 @@ def _before_resume(journal: Path, options: dict[str, Any]) -> Path:
 
 
 def _export_people(journal: Journal, file: TextIO) -> None:
-    from .payroll import totals, write_people
-    from .roster import Roster
+    from .fieldwork.payroll import totals, write_people
+    from .fieldwork.roster import Roster
 
     roster = Roster(journal)
     write_people(roster, file)
@@ -49,7 +49,7 @@ def _withdraw(journal: Path, raters: Sequence[str]) -> None:
     It also erases them from the journals that --exclude-rater wrote beside it. If their ratings
     had counted, `bestk resume` gives the result without them, which is `approximate`.
     """
-    from .exclusion import withdraw
+    from .fieldwork.exclusion import withdraw
 
     for path, is_void in withdraw(journal, [id.strip() for id in raters]):
         again = " `bestk resume` gives its result without them, which is approximate." * is_void

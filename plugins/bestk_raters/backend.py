@@ -14,21 +14,21 @@ import attrs
 from bestk_framework import Bounded, InputError, Result
 from bestk_framework.plugin import ArmSet, Run, Settings
 
-from . import review
-from .commits import Committer
-from .dashboard import Dashboard
-from .design import Design
-from .dispatch import Dispatcher
-from .exclusion import MARK
-from .grace import USUAL_GRACE, linger
-from .rater_routes import RaterRoutes
-from .roster import Roster
-from .server import address, listen, serving
-from .stimuli import Items, read_items
-from .study_file import read_design
-from .tables import lay_out
-from .terms import BlockTerms, SessionTerms, needs_sessions
-from .web import Site
+from .design.stimuli import Items, read_items
+from .design.study import Design
+from .design.study_file import read_design
+from .fieldwork import review
+from .fieldwork.commits import Committer
+from .fieldwork.dispatch import Dispatcher
+from .fieldwork.exclusion import MARK
+from .fieldwork.grace import USUAL_GRACE, linger
+from .fieldwork.roster import Roster
+from .fieldwork.tables import lay_out
+from .fieldwork.terms import BlockTerms, SessionTerms, needs_sessions
+from .web.dashboard import Dashboard
+from .web.rater_routes import RaterRoutes
+from .web.server import address, listen, serving
+from .web.site import Site
 
 SAFE_KEY_LENGTH = 12
 
@@ -55,7 +55,7 @@ class Raters:
         study = self.prepare(settings)
         yield attrs.evolve(study.arm_set(), attend=study.attend)
 
-    def prepare(self, settings: Settings) -> Fieldwork:
+    def prepare(self, settings: Settings) -> Study:
         """Read and check the study's files."""
         self._check(settings)
         bounds = settings.noise if isinstance(settings.noise, Bounded) else None
@@ -64,8 +64,8 @@ class Raters:
         _check_fit(items, design, settings)
         if self.people or self.session or needs_sessions(design, settings):
             terms = SessionTerms(items, design, settings, self.people, self.session)
-            return Fieldwork(self, items, design, terms)
-        return Fieldwork(self, items, design, BlockTerms(items, design, settings))
+            return Study(self, items, design, terms)
+        return Study(self, items, design, BlockTerms(items, design, settings))
 
     def _check(self, settings: Settings) -> None:
         for flag, count in (("--people", self.people), ("--session", self.session)):
@@ -100,7 +100,7 @@ def _check_fit(items: Items, design: Design, settings: Settings) -> None:
 
 
 @attrs.define
-class Fieldwork:
+class Study:
     """One run of a study, from its files to its last code."""
 
     options: Raters

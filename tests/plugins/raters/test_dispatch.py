@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from bestk_framework.plugin import Journal
-from bestk_raters.dispatch import Dispatcher
-from bestk_raters.overview import overview
+from bestk_raters.fieldwork.dispatch import Dispatcher
+from bestk_raters.web.overview import overview
 
 MANY = "item,text\n" + "".join(f"{item},{item}{n}\n" for item in "abc" for n in range(6))
 CHECKS = """

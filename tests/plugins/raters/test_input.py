@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from bestk_framework import Bounded
-from bestk_raters.stimuli import read_items
-from bestk_raters.study_file import read_design
+from bestk_raters.design.stimuli import read_items
+from bestk_raters.design.study_file import read_design
 
 ITEMS = "item,text\na,one\nb,two\n"
 

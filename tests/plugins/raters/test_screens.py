@@ -6,8 +6,8 @@ from itertools import groupby
 
 import pytest
 
-from bestk_raters.screens import Arranger
-from bestk_raters.stimuli import read_items
+from bestk_raters.design.screens import Arranger
+from bestk_raters.design.stimuli import read_items
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import pytest
 
 from bestk_framework import InputError
-from bestk_raters.stimuli import read_items
-from bestk_raters.study_file import read_design
-from bestk_raters.words import blanks, read_language
+from bestk_raters.design.stimuli import read_items
+from bestk_raters.design.study_file import read_design
+from bestk_raters.design.words import blanks, read_language
 
 CHOICE = "screen = 'choice'\n"
 

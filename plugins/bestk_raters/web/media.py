@@ -9,7 +9,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
-from .stimuli import Stimulus
+from ..design.stimuli import Stimulus
 
 _HEADERS = {
     "Cache-Control": "private, max-age=3600",

@@ -19,11 +19,11 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import Message, Receive, Scope, Send
 
-from .commits import Unavailable
+from ..fieldwork.commits import Unavailable
 
 MAX_BODY = 8192
 
-_HERE = Path(__file__).parent
+_HERE = Path(__file__).parents[1]
 STATIC = _HERE / "static"
 _PAGES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "pages"),

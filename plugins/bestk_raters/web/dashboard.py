@@ -16,13 +16,13 @@ from starlette.routing import Route
 
 from bestk_framework.plugin import Journal, write_export
 
-from .commits import Committer
-from .design import OUTCOMES
-from .dispatch import Dispatcher
+from ..design.study import OUTCOMES
+from ..fieldwork.commits import Committer
+from ..fieldwork.dispatch import Dispatcher
+from ..fieldwork.payroll import write_people
+from ..fieldwork.roster import Roster
 from .overview import overview
-from .payroll import write_people
-from .roster import Roster
-from .web import page, require_key
+from .site import page, require_key
 
 
 class Dashboard:

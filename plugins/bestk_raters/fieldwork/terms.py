@@ -11,12 +11,12 @@ import attrs
 from bestk_framework import InputError
 from bestk_framework.plugin import ArmSet, Desk, RowDesk, Run, Settings
 
+from ..design.screens import Arranger
+from ..design.stimuli import Items
+from ..design.study import Design
 from .blocks import Blocks
-from .design import Design
 from .roster import Roster
-from .screens import Arranger
 from .sessions import Sessions
-from .stimuli import Items
 
 #: While an abandoned task holds the run back, others work ahead: up to this many ratings.
 MOST_AHEAD = 1000

@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from .design import Design
+from ..design.study import Design
 
 #: Each choice as the verdict for the first stimulus shown.
 _VERDICTS = {"A": 1.0, "B": 0.0, "none": 0.5}

@@ -9,10 +9,10 @@ import attrs
 
 from bestk_framework import Result
 
-from .dispatch import Dispatcher
-from .payroll import note, totals
-from .review import margin
-from .roster import COUNTS, Rater
+from ..fieldwork.dispatch import Dispatcher
+from ..fieldwork.payroll import note, totals
+from ..fieldwork.review import margin
+from ..fieldwork.roster import COUNTS, Rater
 
 #: Fewer people than this say too little to forecast from.
 _FEWEST = 10

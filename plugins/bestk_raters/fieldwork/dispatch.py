@@ -23,10 +23,10 @@ import attrs
 
 from bestk_framework.plugin import Answer, Run
 
-from .design import Design, Ending, Outcome
+from ..design.stimuli import Items, Stimulus
+from ..design.study import Design, Ending, Outcome
 from .leases import Leases
 from .roster import Rater, Roster, Task, Turn
-from .stimuli import Items, Stimulus
 from .supply import Supply
 
 #: A rater without a task is present for this many seconds after their last call.

@@ -14,9 +14,9 @@ from statistics import fmean
 from bestk_framework import Draw
 from bestk_framework.plugin import Desk, Run
 
-from .design import Design
+from ..design.stimuli import Items
+from ..design.study import Design
 from .roster import Rater, Roster, Turn
-from .stimuli import Items
 
 #: Other items may pass one that was skipped at least this often, and in this share of its turns.
 _FEWEST_SKIPS = 3

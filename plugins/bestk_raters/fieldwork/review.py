@@ -10,7 +10,7 @@ from statistics import StatisticsError, correlation, fmean
 
 from bestk_framework import Result
 
-from .design import Design
+from ..design.study import Design
 from .roster import Roster
 
 #: Ratings that were skipped, and turns that were left, are worth a warning from this share on.

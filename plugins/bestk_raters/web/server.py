@@ -12,7 +12,7 @@ import uvicorn
 
 from bestk_framework import InputError
 
-from .web import Site
+from .site import Site
 
 DEFAULT_PORT = 8000
 

@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from ..design.study import Outcome
+from ..fieldwork.commits import Committer
+from ..fieldwork.dispatch import Dispatcher, Farewell
+from ..fieldwork.roster import Rater, Task
 from .answer_body import read_answer, write_answer
-from .commits import Committer
-from .design import Outcome
-from .dispatch import Dispatcher, Farewell
 from .media import Unrecorded, describe, serve_media
-from .roster import Rater, Task
-from .web import STATIC, json_object, page, require_key
+from .site import STATIC, json_object, page, require_key
 
 MAX_ID = 200
 MAX_COMMENT = 2000

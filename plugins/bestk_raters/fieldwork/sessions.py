@@ -14,9 +14,9 @@ import numpy as np
 
 from bestk_framework.plugin import Row, RowDesk, Run, session_duels, session_ratings
 
-from .design import Design
+from ..design.screens import Arranger, Screen
+from ..design.study import Design
 from .roster import Rater, Roster, Turn
-from .screens import Arranger, Screen
 
 
 class Sessions:

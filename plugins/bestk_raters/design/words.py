@@ -9,7 +9,7 @@ from pathlib import Path
 
 import attrs
 
-_FOLDER = Path(__file__).parent / "languages"
+_FOLDER = Path(__file__).parents[1] / "languages"
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 

@@ -17,8 +17,8 @@ import attrs
 
 from bestk_framework.plugin import Answer, Journal, amendments
 
-from .design import Outcome
-from .screens import Credit, Screen
+from ..design.screens import Credit, Screen
+from ..design.study import Outcome
 from .tables import read_rows, stored_state
 
 #: `lapsed`: the lease has ended, and the rater may still come back.

@@ -11,9 +11,9 @@ import attrs
 
 from bestk_framework import Bounded
 
-from .design import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, ScreenKind
 from .sections import Section, is_number, is_texts, load_toml
 from .stimuli import Stimulus, codec_notes
+from .study import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, ScreenKind
 from .words import Language, blanks, is_language_tag, read_language
 
 #: A scale with more points than this is a slider.

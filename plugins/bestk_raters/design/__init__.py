@@ -1,0 +1,1 @@
+"""What a study is, before anyone comes: its items, its study file and its screens."""

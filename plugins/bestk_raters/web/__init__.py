@@ -1,0 +1,1 @@
+"""The server: the raters' page, its HTTP API and the dashboard."""
