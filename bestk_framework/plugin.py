@@ -1,6 +1,7 @@
 """What a plugin is built from."""
 
 from .engine.selection import check_options
+from .extension.formats import Format, Metric, Reader, Score
 from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
@@ -45,6 +46,7 @@ __all__ = [
     "Differences",
     "Export",
     "Floats",
+    "Format",
     "FunctionArm",
     "Goal",
     "Guarantee",
@@ -52,17 +54,20 @@ __all__ = [
     "Ints",
     "Journal",
     "MatrixBounds",
+    "Metric",
     "Noise",
     "Observed",
     "ObserverSpec",
     "PairBounds",
     "PairTable",
     "Problem",
+    "Reader",
     "Registry",
     "Row",
     "RowDesk",
     "Run",
     "Sampler",
+    "Score",
     "Scorer",
     "Settings",
     "Simulator",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..model.events import Observer
     from ..sampling.backend import Arms
     from ..storage.journal import Journal
+    from .formats import Format, Reader
 
 hookspec = pluggy.HookspecMarker("bestk")
 hookimpl = pluggy.HookimplMarker("bestk")
@@ -81,6 +82,16 @@ class Hooks:
     @hookspec
     def bestk_observers(self) -> Iterable[ObserverSpec]:
         """Observers, with the options that switch them on."""
+        return ()
+
+    @hookspec
+    def bestk_formats(self) -> Iterable[Format]:
+        """Other tools' logs, for every command that reads scores from a file."""
+        return ()
+
+    @hookspec
+    def bestk_readers(self) -> Iterable[Reader]:
+        """Readers of whole files, which the core finds by name."""
         return ()
 
     @hookspec

@@ -21,6 +21,7 @@ from ..model.errors import InputError
 from ..model.events import describe
 from ..model.vocabulary import SLOTS
 from ..paper.bilateral import BILATERAL
+from .formats import Format, Reader
 from .hooks import BackendSpec, Hooks, ObserverSpec
 
 _HOOKS: dict[str, tuple[str, type]] = {
@@ -28,10 +29,12 @@ _HOOKS: dict[str, tuple[str, type]] = {
     "bestk_algorithms": ("algorithm", Algorithm),
     "bestk_subroutines": ("subroutine", Subroutine),
     "bestk_observers": ("observer", ObserverSpec),
+    "bestk_formats": ("format", Format),
+    "bestk_readers": ("reader", Reader),
     "bestk_commands": ("command", click.Command),
 }
 #: A subroutine's kind is its slot.
-KINDS = ("backend", "algorithm", *SLOTS, "observer", "command")
+KINDS = ("backend", "algorithm", *SLOTS, "observer", "format", "reader", "command")
 
 
 @attrs.frozen
@@ -79,7 +82,7 @@ class Registry:
         return {entry.name: entry.item for entry in entries if names.count(entry.name) == 1}
 
     def get(self, kind: str, name: str) -> Any:
-        """The backend, algorithm, observer, command or subroutine (by its slot) of this name."""
+        """The thing of this kind and name. A subroutine's kind is its slot."""
         found = [entry for entry in self.entries if (entry.kind, entry.name) == (kind, name)]
         if len(found) > 1:
             raise InputError(_contest(found))

@@ -12,10 +12,10 @@ import numpy as np
 from bestk_framework import InputError
 from bestk_framework.plugin import Floats, Ints
 
-from .columns import Column
-from .groups import GroupColumns, is_plain_id
-from .lookup import Texts, merge
-from .names import loosely
+from .cells.lookup import Texts, merge
+from .columns.describe import Column
+from .columns.groups import GroupColumns, is_plain_id
+from .columns.names import loosely
 from .responses import Grouping, Responses
 from .wording import counted
 

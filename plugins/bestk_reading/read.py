@@ -13,21 +13,21 @@ from bestk_framework import InputError
 from bestk_framework.plugin import Ints
 
 from .authors import Authors
-from .cells import Cells, Counts
-from .columns import Column, describe_columns, find_column
-from .exports import BESTK, Tool, recognise
-from .groups import is_declined
-from .layout import Layout, Shape, choose_layout
-from .names import note_alike, shorten
+from .cells.values import Cells, Counts
+from .columns.describe import Column, describe_columns, find_column
+from .columns.exports import BESTK, Tool, recognise
+from .columns.groups import is_declined
+from .columns.names import note_alike, shorten
+from .filters import Selection
 from .options import Reading
 from .ratings import Ratings, keep_items
 from .responses import Responses
-from .scan import Scan, scan_table
-from .selection import Selection
+from .scores.layout import Layout, Shape, choose_layout
+from .scores.scan import Scan, scan_table
+from .scores.tally import tally_counts, tally_ratings
+from .scores.totals import count_rows_of_totals
 from .tables import Source, Table, fold, read_table, tidy
-from .tally import tally_counts, tally_ratings
-from .totals import count_rows_of_totals
-from .votes import read_votes, refuse_votes
+from .votes.read import read_votes, refuse_votes
 from .wording import counted, listed, quoted, typed
 
 #: Beyond this, sums of squares are no longer safe in floating point.

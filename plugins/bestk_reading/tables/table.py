@@ -13,7 +13,7 @@ from operator import iadd
 
 from bestk_framework import InputError
 
-from .formats import Source, open_grid
+from .file_types import Source, open_grid
 from .grids import Grid, Row
 from .header import count_qualtrics_rows, find_header, has_second_header, join_headers
 from .numbers import is_missing, is_number

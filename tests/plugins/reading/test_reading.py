@@ -4,7 +4,7 @@ import pytest
 
 from bestk_framework import InputError
 from bestk_reading import Reading, read_ratings
-from bestk_reading.names import shorten
+from bestk_reading.columns.names import shorten
 
 EXPECTED = {"tea": [2, 4, 4], "milk": [1, 5]}
 LONG = "item,score\ntea,4\nmilk,1\ntea,2\nmilk,5\ntea,4\n"

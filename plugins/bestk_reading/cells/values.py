@@ -12,11 +12,11 @@ import numpy as np
 
 from bestk_framework.plugin import Floats
 
+from ..options import DECIMAL_MARKS, Reading
+from ..tables import NumberReader, Table, fold, is_missing, is_number, tidy
+from ..wording import listed, typed
 from . import labels
 from .lookup import look_up
-from .options import DECIMAL_MARKS, Reading
-from .tables import NumberReader, Table, fold, is_missing, is_number, tidy
-from .wording import listed, typed
 
 #: With more distinct texts than this, the ratings are measurements and a look-up does not pay.
 _REMEMBERED = 2_000

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from .tables import Table
+from ..tables import Table
 
 #: The rest of a longer name is not searched for clues.
 _LONGEST_NAME = 500

@@ -10,11 +10,11 @@ import numpy as np
 
 from bestk_framework import InputError
 
-from .cells import Counts
-from .responses import Responses
-from .tables import NumberReader, Table, fold, is_missing, is_number
-from .totals import TOTALS_LABEL
-from .wording import listed
+from ..cells.values import Counts
+from ..responses import Responses
+from ..scores.totals import TOTALS_LABEL
+from ..tables import NumberReader, Table, fold, is_missing, is_number
+from ..wording import listed
 
 #: Beside the items, there may be so many rows of totals.
 _MORE_ROWS = 3

@@ -10,11 +10,11 @@ import attrs
 
 from bestk_framework import InputError
 
-from .columns import Column, choose_columns, find_column
-from .exports import words_of
-from .options import Reading
-from .tables import Table, fold
-from .wording import listed
+from ..columns.describe import Column, choose_columns, find_column
+from ..columns.exports import words_of
+from ..options import Reading
+from ..tables import Table, fold
+from ..wording import listed
 
 #: What tells the first item's column from the second's, in their names.
 _SIDES = [

@@ -10,9 +10,9 @@ from operator import iadd
 
 from bestk_framework import InputError
 
-from .cells import BadCell
-from .columns import Column, find_column, matches
-from .exports import Tool
+from .cells.values import BadCell
+from .columns.describe import Column, find_column, matches
+from .columns.exports import Tool
 from .options import Reading
 from .tables import Table, fold, is_number, tidy
 from .wording import counted, listed, quoted

@@ -13,11 +13,11 @@ import attrs
 
 from bestk_framework import InputError
 
-from . import labels
-from .cells import Cells
+from ..cells import labels
+from ..cells.values import Cells
+from ..tables import NumberReader, Table, fold, is_number
+from ..wording import listed, quoted
 from .exports import Tool, words_of
-from .tables import NumberReader, Table, fold, is_number
-from .wording import listed, quoted
 
 _SAMPLED_CELLS = 20_000
 

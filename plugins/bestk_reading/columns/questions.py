@@ -9,7 +9,7 @@ from statistics import median
 
 import attrs
 
-from .columns import Column
+from .describe import Column
 
 #: How survey tools join a question and an item: `Q [item]`, `Q - item`, `Q? item` and `Q5_1`.
 _QUESTION = re.compile(r"(.{2,}?) ?\[.+\]|(.{8,}) - .+|(.{8,}\?) .+|(Q[\d.]+)_\d+")

@@ -12,21 +12,21 @@ from numpy.typing import NDArray
 from bestk_framework import InputError
 from bestk_framework.plugin import Floats, Ints
 
-from .authors import Authors
+from ..authors import Authors
+from ..cells.lookup import Coder, Texts
+from ..cells.values import BadCell, Cells, Counts, label_hint, missing_hint
+from ..columns.describe import Column
+from ..columns.groups import find_groups
+from ..columns.names import note_alike
+from ..filters import Selection
+from ..options import Reading
+from ..ratings import Ratings, keep_items
+from ..responses import Responses
+from ..scores.layout import note_skipped
+from ..tables import fold
+from ..wording import counted, listed, quoted
 from .ballots import Ballot, Form, choose_ballot, guess_ballot
-from .cells import BadCell, Cells, Counts, label_hint, missing_hint
-from .columns import Column
-from .groups import find_groups
-from .layout import note_skipped
-from .lookup import Coder, Texts
-from .names import note_alike
-from .options import Reading
-from .ratings import Ratings, keep_items
-from .responses import Responses
-from .selection import Selection
-from .squares import Square, find_square
-from .tables import fold
-from .wording import counted, listed, quoted
+from .matrix import Square, find_square
 
 Coded = tuple[Ints, list[str]]
 _LEVELS = np.array([0.0, 0.5, 1.0])

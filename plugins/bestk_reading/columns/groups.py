@@ -9,9 +9,9 @@ import attrs
 
 from bestk_framework import InputError
 
-from .columns import CASES, PEOPLE, Column, find_column
-from .options import Reading
-from .tables import Table, fold
+from ..options import Reading
+from ..tables import Table, fold
+from .describe import CASES, PEOPLE, Column, find_column
 
 _PLAIN_ID = re.compile("id|idx")
 _MODEL = re.compile(r"gpt|^\W*(claude-|gemini|llama|mistral|qwen|deepseek)", re.IGNORECASE)

@@ -11,11 +11,11 @@ import numpy as np
 
 from bestk_framework.plugin import Floats, Ints
 
-from .cells import BadCell, Cells
-from .columns import Column
+from ..cells.lookup import Coder, Texts
+from ..cells.values import BadCell, Cells
+from ..columns.describe import Column
+from ..filters import Selection, split_rows
 from .layout import Layout, Shape
-from .lookup import Coder, Texts
-from .selection import Selection, split_rows
 
 
 @attrs.frozen(eq=False)

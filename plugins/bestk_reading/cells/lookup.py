@@ -12,7 +12,7 @@ import numpy as np
 
 from bestk_framework.plugin import Floats, Ints
 
-from .tables import tidy
+from ..tables import tidy
 
 _MARKS = bytes([*range(1, 33), ord("."), 127])
 #: Repeats mostly show within so many chunks of a file.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 
-from .tables import fold, tidy
+from ..tables import fold, tidy
 
 NEUTRAL = "neutral"
 

@@ -10,15 +10,15 @@ import attrs
 
 from bestk_framework import InputError
 
-from .cells import Cells
-from .columns import PEOPLE, Column, choose_columns, find_column
-from .exports import Tool
-from .groups import GroupColumns, find_groups
-from .names import shorten
-from .options import Reading
-from .questions import Battery, as_option, find_batteries, on_one_scale
-from .tables import NumberReader, Table, is_number
-from .wording import counted, listed
+from ..cells.values import Cells
+from ..columns.describe import PEOPLE, Column, choose_columns, find_column
+from ..columns.exports import Tool
+from ..columns.groups import GroupColumns, find_groups
+from ..columns.names import shorten
+from ..columns.questions import Battery, as_option, find_batteries, on_one_scale
+from ..options import Reading
+from ..tables import NumberReader, Table, is_number
+from ..wording import counted, listed
 
 _WEIGHT = re.compile(r"counts?|n|freq(uency)?|weight")
 

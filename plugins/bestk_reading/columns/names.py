@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .wording import listed
+from ..wording import listed
 
 #: A shorter prefix, such as "Product", belongs to the name.
 _LONG = 12

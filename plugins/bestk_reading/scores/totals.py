@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 
+from ..tables import fold
 from .layout import Layout, Shape
 from .scan import Scan
-from .tables import fold
 
 TOTALS_LABEL = re.compile(
     r"((grand |sub ?)?totals?|sum|mean|average|avg|median|overall|count|sd|std ?dev|min|max):?"

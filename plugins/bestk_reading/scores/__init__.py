@@ -1,0 +1,1 @@
+"""Tables of ratings or scores, in any of their shapes."""
