@@ -55,6 +55,18 @@ def _slots(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
     return use or None
 
 
+def _prices(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> Any:
+    prices: dict[str, float] = {}
+    for pair in pairs:
+        name, equals, price = pair.rpartition("=")
+        if not equals and len(pairs) == 1:
+            return click.FLOAT(price, param, ctx)
+        if not equals or name in prices:
+            raise click.BadParameter(f'give one price for all, or each once as NAME=X: "{pair}".')
+        prices[name] = click.FLOAT(price, param, ctx)
+    return prices or None
+
+
 def _cases(ctx: click.Context, param: click.Parameter, file: str | None) -> list[str] | None:
     if file is None:
         return None
@@ -73,6 +85,14 @@ def run_options(*names: str) -> list[click.Option]:
         _option("--delta", type=float, help="The chance of a wrong answer allowed [0.05]."),
         _option("--epsilon", type=float, help="A difference too small to matter [0]."),
         _option("--budget", type=int, help="The most samples to draw."),
+        click.Option(
+            ["--cost"],
+            metavar="[NAME=]X",
+            multiple=True,
+            callback=_prices,
+            help="The price of one call: of any arm, or repeat it for each NAME.",
+        ),
+        _option("--max-cost", type=float, metavar="X", help="The most money to spend."),
         _option("--minimize", is_flag=True, help="Select the smallest means."),
         _option("--seed", type=int, help="Makes the run repeatable [0]."),
         _option("--scale", metavar="LOW:HIGH", help="The range that every sample lies in."),
@@ -109,6 +129,7 @@ def run_options(*names: str) -> list[click.Option]:
         ),
         _option("--parallel-simulation", is_flag=True, help="Run Algorithm 1 as in Theorem 1.2."),
         _option("--concurrency", type=int, help="Samples under way at once [8]."),
+        _option("--resident", type=int, metavar="N", help="The most arms to have loaded at once."),
         _option("--ahead", type=int, help="The most samples to draw ahead [24% of those needed]."),
         _option("--timeout", type=float, metavar="SECONDS", help="Give up on an attempt."),
         _option("--retries", type=int, help="Further attempts at a failed sample [3]."),

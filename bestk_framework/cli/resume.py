@@ -27,7 +27,7 @@ CHANGEABLE: tuple[str, ...] = (
     "retries",
     "rate",
 )
-CHANGEABLE += ("failure_score", "trust_repeats")
+CHANGEABLE += ("failure_score", "trust_repeats", "max_cost")
 #: Taken only so that a change can be refused by name.
 FIXED = ("k", "delta", "scale", "sigma", "seed", "minimize")
 

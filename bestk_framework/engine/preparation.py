@@ -10,10 +10,12 @@ from ..extension.registry import Registry
 from ..model.algorithm import Algorithm, Problem, Subroutine
 from ..model.errors import InputError
 from ..model.noise import Bounded, Estimated, Noise
+from ..model.prices import arm_prices
 from ..model.settings import Settings
 from ..model.slots import SlotMap
 from ..model.vocabulary import SLOTS, Guarantee, Rows, Scope, Slot, weakest
 from ..sampling.backend import ArmSet
+from ..sampling.batches import batch_sizes
 from ..sampling.people import RowDesk
 from ..sampling.source import RepeatPolicy
 from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
@@ -53,8 +55,9 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
     cases = settings.cases or arm_set.cases
     rows = _rows(settings, arm_set, drift)
     by = "wins" if duels else settings.by
+    n = len(arm_set.names)
     problem = Problem(
-        n=len(arm_set.names),
+        n=n,
         k=settings.k,
         delta=settings.delta,
         epsilon=settings.epsilon,
@@ -73,6 +76,9 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
         order=settings.order,
         versus=None if settings.versus is None else list(arm_set.names).index(settings.versus),
         people=arm_set.desk.people if isinstance(arm_set.desk, RowDesk) else None,
+        prices=arm_prices(settings.cost, arm_set.names),
+        batch_sizes=batch_sizes(arm_set.arms),
+        resident=resident if (resident := settings.resident or 0) in range(1, n) else None,
     )
     check_algorithm(algorithm, problem)
     concurrency = settings.concurrency or arm_set.concurrency

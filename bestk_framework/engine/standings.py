@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import attrs
@@ -36,6 +37,7 @@ class Standings:
         board, settings, problem = terms.board, prepared.settings, prepared.problem
         chosen = self._answer()
         received, samples = self._source.received()
+        costs = self._source.costs(terms)
         error = terms.control.error
         void = isinstance(error, SampleError)
         in_full = terms.slot_map.size and terms.slot_map.size * terms.slot_map.streams
@@ -61,6 +63,9 @@ class Standings:
             rows=problem.rows,
             cases=problem.cases,
             calls_in_full=in_full,
+            cost=None if costs is None else float(costs.sum()),
+            cost_in_full=self._source.cost_in_full(terms),
+            max_cost=settings.max_cost,
             people=self._source.people(),
             by=problem.by,
             duels=problem.duels,
@@ -71,7 +76,7 @@ class Standings:
             facts=dict(arm_set.facts()) if arm_set.facts else {},
             unit=arm_set.unit,
             sample_cost=arm_set.sample_cost,
-            arms=self._arms(chosen, received),
+            arms=self._arms(chosen, received, costs),
         )
         result.warnings.extend([*self._source.warnings(), *self._cost_warnings(result)])
         if arm_set.review:
@@ -135,7 +140,7 @@ class Standings:
             return lower, upper
         return np.where(np.isfinite(lower), np.maximum(lower, floor), lower), upper.clip(floor)
 
-    def _arms(self, chosen: Ints, received: Ints) -> list[ArmResult]:
+    def _arms(self, chosen: Ints, received: Ints, costs: Floats | None) -> list[ArmResult]:
         board, slot_map = self._terms.board, self._terms.slot_map
         selected = np.zeros(len(slot_map.names), dtype=bool)
         selected[chosen] = True
@@ -149,7 +154,12 @@ class Standings:
         ]
         if board.rank_best is not None or board.differences is not None:
             columns += self._comparisons()
-        return list(map(ArmResult, *columns))
+        arms = list(map(ArmResult, *columns))
+        if costs is None:
+            return arms
+        prices = self._prepared.problem.prices
+        money = zip(arms, repeat(None) if prices is None else prices.tolist(), costs.tolist())  # noqa: B905
+        return [attrs.evolve(arm, price=price, cost=cost) for arm, price, cost in money]
 
     def _comparisons(self) -> list[list[Any]]:
         """The ranks, who is beaten, and the differences."""

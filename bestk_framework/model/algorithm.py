@@ -10,7 +10,7 @@ import attrs
 from .board import Board
 from .noise import Noise
 from .sampler import Sampler
-from .vocabulary import GUARANTEES, SLOTS, By, Guarantee, Rows, Slot
+from .vocabulary import GUARANTEES, SLOTS, By, Floats, Guarantee, Ints, Rows, Slot
 
 
 @attrs.frozen
@@ -74,6 +74,12 @@ class Problem:
     versus: int | None = None
     #: The most rows, where they are people.
     people: int | None = None
+    #: The declared price of one call of each arm, 0 or more.
+    prices: Floats | None = attrs.field(default=None, eq=False)
+    #: How many slots each arm scores in one go, if any arm takes batches.
+    batch_sizes: Ints | None = attrs.field(default=None, eq=False)
+    #: The most arms that are loaded at once, if that is not all. To ask for another costs a load.
+    resident: int | None = None
 
     @property
     def has_question(self) -> bool:

@@ -23,6 +23,8 @@ class Sample:
     meta: Mapping[str, Any] | None = None
     #: How many earlier calls for this slot were cut off, as when a cluster loses a worker.
     repeats: int = attrs.field(default=0, kw_only=True)
+    #: What the call really cost. It takes the place of the arm's declared price.
+    cost: float | None = attrs.field(default=None, kw_only=True)
 
 
 class Arm(Protocol):

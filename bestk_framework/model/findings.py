@@ -28,6 +28,9 @@ class ArmResult:
     difference: float | None = None
     difference_lower: float | None = None
     difference_upper: float | None = None
+    #: The declared price of one of its calls, and the money that all of them took.
+    price: float | None = None
+    cost: float | None = None
 
     @property
     def differs(self) -> bool:
@@ -68,6 +71,10 @@ class Findings:
     #: The length of the list of cases, and the calls that scoring all of it would take.
     cases: int | None = None
     calls_in_full: int | None = None
+    #: Money, if calls have a price or report one: spent, for scoring the whole list, and allowed.
+    cost: float | None = None
+    cost_in_full: float | None = None
+    max_cost: float | None = None
     #: How many finished, where a person is a row.
     people: int | None = None
     by: By = "mean"

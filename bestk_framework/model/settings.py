@@ -12,6 +12,7 @@ import attrs
 
 from .errors import InputError
 from .noise import Bounded, Noise, SubGaussian, noise_from_dict, noise_to_dict
+from .prices import checked_price
 from .records import restored, too_new
 from .vocabulary import SLOTS, By
 
@@ -29,7 +30,11 @@ _NUMBERS: dict[str, tuple[type, str, Callable[[Any], bool]]] = {
     "retries": (int, "a whole number, 0 or more", lambda x: x >= 0),
     "rate": (float, "a number of attempts a second above 0", lambda x: x > 0),
     "failure_score": (float, "a finite number", lambda x: x > -math.inf),
+    "max_cost": (float, "an amount of money above 0", lambda x: x > 0),
+    "resident": (int, "a whole number of arms, 1 or more", lambda x: x >= 1),
 }
+#: Stored only when given, so that an older release still opens a run that has none of them.
+_STORED_IF_GIVEN = ("cost", "max_cost", "resident")
 _SWITCHES = (
     "minimize",
     "drift",
@@ -53,6 +58,14 @@ def _listed(cases: Any) -> Sequence[Any] | None:
     if len(listed) > MOST_CASES:
         raise InputError(f"There are over {MOST_CASES:,} cases. For endless ones, use --paired.")
     return listed
+
+
+def _priced(cost: Any) -> float | Mapping[str, float] | None:
+    if cost is None:
+        return None
+    if hasattr(cost, "items"):
+        return {name: checked_price(x, f'The cost of "{name}"') for name, x in cost.items()}
+    return checked_price(cost, "cost, if it is no mapping from names to prices,")
 
 
 @attrs.frozen(kw_only=True)
@@ -90,6 +103,12 @@ class Settings:
     failure_score: float | None = None
     #: Whether a call that was cut off, and made again, counts like any other.
     trust_repeats: bool = False
+    #: The price of one call: of any arm, or by the arm's name.
+    cost: float | Mapping[str, float] | None = attrs.field(default=None, converter=_priced)
+    #: A budget in money.
+    max_cost: float | None = None
+    #: The most arms that are loaded at once.
+    resident: int | None = None
 
     @property
     def has_rows(self) -> bool:
@@ -158,7 +177,8 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON, with algorithms and subroutines by name, and the cases by their number."""
-        return attrs.asdict(self, recurse=False) | {
+        fields = attrs.asdict(self, recurse=False).items()
+        return {name: x for name, x in fields if x is not None or name not in _STORED_IF_GIVEN} | {
             "noise": self.noise and noise_to_dict(self.noise),
             "cases": self.cases and len(self.cases),
             "algorithm": getattr(self.algorithm, "name", self.algorithm),

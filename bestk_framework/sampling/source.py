@@ -12,10 +12,11 @@ import numpy as np
 from ..model.board import OPEN, Board
 from ..model.errors import SampleError
 from ..model.noise import Noise
+from ..model.prices import arm_prices
 from ..model.sampler import Batch, Row, Stopped
 from ..model.settings import Settings
 from ..model.slots import SlotMap
-from ..model.vocabulary import Ints
+from ..model.vocabulary import Floats, Ints
 from ..storage.journal import Journal
 from .control import Control
 from .ledger import CallLedger
@@ -65,6 +66,15 @@ class Source(abc.ABC):
     @abc.abstractmethod
     def received(self) -> tuple[Ints, int]:
         """The samples that each arm has given or had a part in, used or not; and their number."""
+
+    def costs(self, terms: RunTerms) -> Floats | None:
+        """The money that each arm has taken, if calls have a price."""
+        prices = arm_prices(terms.settings.cost, terms.slot_map.names)
+        return None if prices is None else prices * self.received()[0]
+
+    def cost_in_full(self, terms: RunTerms) -> float | None:
+        prices, size = arm_prices(terms.settings.cost, terms.slot_map.names), terms.slot_map.size
+        return None if prices is None or size is None else float(prices.sum() * size)
 
     async def row(self) -> Row:
         raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
