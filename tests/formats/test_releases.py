@@ -1,6 +1,7 @@
-"""Everything that a program could use of release d4064da is still there.
+"""Everything that a program could use of a release is still there.
 
-`release-1.json` is what `interface()` gave at that commit. It is never made again.
+`release-1.json` is what `interface()` gave at commit d4064da, and `release-2.json` at 5007131.
+They are never made again: a new release adds its own.
 """
 
 import importlib
@@ -19,9 +20,11 @@ from bestk_framework.cli.main import bestk
 from bestk_framework.plugin import ArmSet, Registry, Run
 from bestk_gaussian import Gaussian
 
-RELEASED = json.loads(Path(__file__).with_name("release-1.json").read_text("utf-8"))
+RELEASES = sorted(Path(__file__).parent.glob("release-*.json"))
 MODULES = [f"bestk_framework{part}" for part in ("", ".plugin", ".cli", ".complexity", ".testing")]
 MODULES += ["bestk_gaussian", "bestk_live", "bestk_replay"]
+#: Of these, only the functions and the classes themselves are held to, not the classes' members.
+KIT = [f"bestk_kit.{part}" for part in ("cluster", "counter_rng", "pac", "sessions", "tables")]
 #: Of a `Run`, the release gave backends these, and called the rest the core's.
 RUN = ("names", "settings", "noise", "journal", "result", "stopping", "standings", "stop")
 
@@ -51,6 +54,15 @@ def names():
                     yield f"{path}.{member}", parameters(method) if callable(method) else {}
 
 
+def kit_names():
+    for path in KIT:
+        module = importlib.import_module(path)
+        for name, thing in vars(module).items():
+            own = getattr(thing, "__module__", None) == module.__name__ and name[0] != "_"
+            if own or name in getattr(module, "__all__", ()):
+                yield f"{path}.{name}", parameters(thing) if inspect.isfunction(thing) else {}
+
+
 def _members(cls):
     classes = [base for base in cls.__mro__ if base.__module__.startswith("bestk_")]
     members = {name for base in classes for name in vars(base)}
@@ -76,17 +88,27 @@ def routes():
         yield from (f"{method} {path}" for method in json.loads(methods or '["GET"]'))
 
 
+def hooks():
+    called = []
+    kinds = ["algorithms", "backends", "commands", "observers", "subroutines"]
+    plugin = {f"bestk_{kind}": hookimpl(lambda _, kind=kind: called.append(kind)) for kind in kinds}
+    Registry([type("Plugin", (), plugin)()])
+    return [f"bestk_{kind}" for kind in called]
+
+
 def interface():
     registry = Registry()
     with click.Context(bestk, info_name="bestk", obj=registry) as context:
         command_line = sorted(flags(bestk, context))
-    result = select_sync(Gaussian([1, 0]), 1).to_dict()
+    result = select_sync(Gaussian([3, 0]), 1, order=True).to_dict()
+    arm = select_sync(Gaussian([3, 0]), versus=result["selected"][0]).to_dict()["arms"][1]
     return {
-        "names": dict(names()),
+        "names": dict(names()) | dict(kit_names()),
         "flags": command_line,
         "routes": sorted(routes()),
         "registered": sorted(f"{entry.kind} {entry.name}" for entry in registry.entries),
-        "result": [*result, *(f"arms.{key}" for key in result["arms"][0])],
+        "hooks": sorted(hooks()),
+        "result": [*result, *(f"arms.{key}" for key in result["arms"][0] | arm)],
     }
 
 
@@ -95,27 +117,24 @@ def today():
     return interface()
 
 
-@pytest.mark.parametrize("kind", ["names", "flags", "routes", "registered", "result"])
-def test_nothing_released_is_gone(today, kind):
-    assert [item for item in RELEASED[kind] if item not in today[kind]] == []
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.stem)
+def released(request):
+    return json.loads(request.param.read_text("utf-8"))
 
 
-def test_every_released_call_still_binds(today):
-    for name, before in RELEASED["names"].items():
+@pytest.mark.parametrize("kind", ["names", "flags", "routes", "registered", "hooks", "result"])
+def test_nothing_released_is_gone(today, released, kind):
+    assert [item for item in released.get(kind, ()) if item not in today[kind]] == []
+
+
+def test_every_released_call_still_binds(today, released):
+    for name, before in released["names"].items():
         now = today["names"][name]
         for parameter, (place, _) in before.items():
             assert parameter in now, f"{name} has lost {parameter}"
             assert place in (None, now[parameter][0]), f"{name} has moved {parameter}"
         for parameter, (_, required) in now.items():
             assert not required or before.get(parameter, [0, False])[1], f"{name}: {parameter}"
-
-
-def test_every_released_hook_is_still_called():
-    called = []
-    kinds = ["algorithms", "backends", "commands", "observers", "subroutines"]
-    hooks = {f"bestk_{kind}": hookimpl(lambda _, kind=kind: called.append(kind)) for kind in kinds}
-    Registry([type("Plugin", (), hooks)()])
-    assert sorted(called) == kinds
 
 
 def test_a_backend_still_gets_what_a_run_offered(tmp_path):
