@@ -1,7 +1,7 @@
 """What a plugin is built from."""
 
 from .engine.selection import check_options
-from .extension.formats import Format, Metric, Reader, Score
+from .extension.formats import Format, Metric, Reader, Score, TableFormat
 from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
@@ -73,6 +73,7 @@ __all__ = [
     "Simulator",
     "Stopped",
     "Subroutine",
+    "TableFormat",
     "amendments",
     "as_backend",
     "bet_weight",

@@ -59,6 +59,31 @@ class Format:
     choices: Sequence[str] = ()
 
 
+@attrs.frozen(kw_only=True)
+class TableFormat:
+    """A tool whose export is an ordinary table, with some columns and rows that are not data."""
+
+    name: str
+    help: str
+    #: Gets the columns' names in lower-case words: `RespondentID` is "respondent id".
+    #: A name that asks a question ends in "?".
+    recognises: Callable[[Sequence[str]], bool]
+    #: A regular expression for the columns that the tool adds, in the same words.
+    housekeeping: str
+    #: Whether each row is one person's answers to all the questions.
+    is_survey: bool = False
+    #: The column that marks rows which should not count, and those marks in lower case.
+    status: str | None = None
+    marks: frozenset[str] = frozenset()
+    #: A pattern for the other rows, to offer the user. Without one, marked rows never count.
+    keep: str | None = None
+    #: The columns of items and of ratings, if they are always the same.
+    item: str | None = None
+    value: str | None = None
+    #: Whether a skipped question has a row, so that one without a row was never asked.
+    lists_skips: bool = False
+
+
 @attrs.frozen
 class Reader:
     """Reads whole files of scores. `known=PATH` uses the one named "files"."""

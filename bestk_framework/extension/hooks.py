@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..model.events import Observer
     from ..sampling.backend import Arms
     from ..storage.journal import Journal
-    from .formats import Format, Reader
+    from .formats import Format, Reader, TableFormat
 
 hookspec = pluggy.HookspecMarker("bestk")
 hookimpl = pluggy.HookimplMarker("bestk")
@@ -85,7 +85,7 @@ class Hooks:
         return ()
 
     @hookspec
-    def bestk_formats(self) -> Iterable[Format]:
+    def bestk_formats(self) -> Iterable[Format | TableFormat]:
         """Other tools' logs, for every command that reads scores from a file."""
         return ()
 

@@ -21,15 +21,15 @@ from ..model.errors import InputError
 from ..model.events import describe
 from ..model.vocabulary import SLOTS
 from ..paper.bilateral import BILATERAL
-from .formats import Format, Reader
+from .formats import Format, Reader, TableFormat
 from .hooks import BackendSpec, Hooks, ObserverSpec
 
-_HOOKS: dict[str, tuple[str, type]] = {
+_HOOKS: dict[str, tuple[str, Any]] = {
     "bestk_backends": ("backend", BackendSpec),
     "bestk_algorithms": ("algorithm", Algorithm),
     "bestk_subroutines": ("subroutine", Subroutine),
     "bestk_observers": ("observer", ObserverSpec),
-    "bestk_formats": ("format", Format),
+    "bestk_formats": ("format", Format | TableFormat),
     "bestk_readers": ("reader", Reader),
     "bestk_commands": ("command", click.Command),
 }
@@ -137,7 +137,8 @@ class Registry:
             items: Any = own.function()
             for item in items or ():
                 if not isinstance(item, expected):
-                    raise TypeError(f"{hook.name} must give {expected.__name__} objects")
+                    name = getattr(expected, "__name__", kind.title())
+                    raise TypeError(f"{hook.name} must give {name} objects")
                 named: Any = item
                 entries.append(Entry(getattr(item, "slot", kind), named.name, origin, item))
         return entries

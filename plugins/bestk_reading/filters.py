@@ -9,10 +9,10 @@ from itertools import compress, count, islice
 from operator import iadd
 
 from bestk_framework import InputError
+from bestk_framework.plugin import TableFormat
 
 from .cells.values import BadCell
 from .columns.describe import Column, find_column, matches
-from .columns.exports import Tool
 from .options import Reading
 from .tables import Table, fold, is_number, tidy
 from .wording import counted, listed, quoted
@@ -23,7 +23,7 @@ Test = Callable[[str], bool]
 class Selection:
     """The rows that `--where` keeps, less those that the exporting tool marks as not counting."""
 
-    def __init__(self, table: Table, reading: Reading, tool: Tool | None) -> None:
+    def __init__(self, table: Table, reading: Reading, tool: TableFormat | None) -> None:
         self.table = table
         #: By column: what leaves rows out, and the test of a cell.
         self._filters: dict[int, tuple[str, Test]] = {}

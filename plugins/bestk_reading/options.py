@@ -61,6 +61,12 @@ class Reading:
     min_ratings: int = 1
     sheet: str | None = None
     decimal: str | None = None
+    metric: str | None = None
+    item_pattern: str | None = None
+    #: What a run that failed, or has no score, counts as.
+    failure_score: float | None = None
+    #: Further plugins, for their formats.
+    plugins: Any = ()
 
     def __attrs_post_init__(self) -> None:
         shapes = {

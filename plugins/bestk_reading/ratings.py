@@ -38,6 +38,21 @@ class Ratings:
     notes: Sequence[str] = ()
     #: The same ratings one by one, unless the file has only their counts.
     authors: Authors | None = None
+    #: What may make the result wrong, with the option that mends it.
+    warnings: Sequence[str] = ()
+    #: How many runs failed or have no score, and were left out.
+    failures: int = 0
+    #: Whether less is better. None if the file does not say.
+    minimize: bool | None = None
+    #: The range that the tool which wrote the file guarantees.
+    scale: Bounded | None = None
+    unit: str = ""
+    #: What one independent row is, such as "fold" or "run". Empty if the file does not say.
+    noun: str = ""
+    #: Why the rows are not independent, if they are known not to be.
+    caveat: str = ""
+    #: Whether a skipped question has a row, so that one without a row was never asked.
+    lists_skips: bool = False
 
     @classmethod
     def of(

@@ -10,12 +10,11 @@ import attrs
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Ints
+from bestk_framework.plugin import Ints, TableFormat
 
 from .authors import Authors
 from .cells.values import Cells, Counts
 from .columns.describe import Column, describe_columns, find_column
-from .columns.exports import BESTK, Tool, recognise
 from .columns.groups import is_declined
 from .columns.names import note_alike, shorten
 from .filters import Selection
@@ -26,6 +25,7 @@ from .scores.layout import Layout, Shape, choose_layout
 from .scores.scan import Scan, scan_table
 from .scores.tally import tally_counts, tally_ratings
 from .scores.totals import count_rows_of_totals
+from .sources import known_formats, table_format
 from .tables import Source, Table, fold, read_table, tidy
 from .votes.read import read_votes, refuse_votes
 from .wording import counted, listed, quoted, typed
@@ -36,7 +36,7 @@ _LARGEST = 1e100
 
 def read_ratings(source: Source, reading: Reading) -> Ratings:
     table = read_table(source, reading.header_row, sheet=reading.sheet)
-    tool = recognise(table)
+    tool = table_format(table, known_formats(reading.plugins))
     selection = Selection(table, reading, tool)
     cells = (Counts if reading.counts else Cells)(table, reading)
     named = {"--rater": reading.rater, "--case": reading.case}
@@ -60,7 +60,9 @@ def read_ratings(source: Source, reading: Reading) -> Ratings:
             notes.append(f"Dropped {quoted(prefix)} from the front of each name.")
     else:
         names = scan.names
-        if tool is BESTK:  # It puts an apostrophe before what a spreadsheet would run.
+        if (
+            tool and tool.name == "bestk-export"
+        ):  # Our export puts an apostrophe before what a spreadsheet would run.
             names = [re.sub(r"^'(?= ?[-=+@])", "", name) for name in names]
         _refuse_nameless(selection, layout, scan)
         notes += _repeats(layout, scan)
@@ -71,10 +73,11 @@ def read_ratings(source: Source, reading: Reading) -> Ratings:
         notes.append(f"Skipped {counted(gaps, 'cell')} with no rating ({kinds or 'missing'}).")
 
     ratings = _gather(table, reading, layout, scan, names)
-    return attrs.evolve(ratings, notes=[_headline(ratings, layout), *notes, *ratings.notes])
+    notes = [_headline(ratings, layout), *notes, *ratings.notes]
+    return attrs.evolve(ratings, notes=notes, lists_skips=bool(tool and tool.lists_skips))
 
 
-def _note_marked(columns: list[Column], tool: Tool) -> Iterator[str]:
+def _note_marked(columns: list[Column], tool: TableFormat) -> Iterator[str]:
     for column in columns:
         marks = sorted({text for text in column.texts if fold(text) in tool.marks})
         if marks and column.name == tool.status:

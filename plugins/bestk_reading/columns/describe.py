@@ -12,12 +12,13 @@ from itertools import islice, pairwise
 import attrs
 
 from bestk_framework import InputError
+from bestk_framework.plugin import TableFormat
 
 from ..cells import labels
 from ..cells.values import Cells
 from ..tables import NumberReader, Table, fold, is_number
 from ..wording import listed, quoted
-from .exports import Tool, words_of
+from .names import words_of
 
 _SAMPLED_CELLS = 20_000
 
@@ -141,7 +142,7 @@ class Column:
 
 
 def describe_columns(
-    table: Table, cells: Cells, tool: Tool | None, taken: Collection[int]
+    table: Table, cells: Cells, tool: TableFormat | None, taken: Collection[int]
 ) -> list[Column]:
     """`taken` are the columns that the options name as raters or cases."""
     depth = min(max(_SAMPLED_CELLS // len(table.header), 20), 1000)

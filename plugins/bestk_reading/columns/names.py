@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,14 @@ from ..wording import listed
 _LONG = 12
 _BREAKS = " _[("
 _BRACKETS = {"[": "]", "(": ")"}
+#: The rest of a longer name is not searched for clues.
+_LONGEST_NAME = 500
+
+
+def words_of(name: str) -> str:
+    """`RespondentID` and `respondent_id` are both `respondent id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[:_LONGEST_NAME])
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def shorten(headers: Sequence[str]) -> tuple[list[str], str]:

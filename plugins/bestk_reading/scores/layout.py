@@ -9,10 +9,10 @@ from collections.abc import Collection, Sequence
 import attrs
 
 from bestk_framework import InputError
+from bestk_framework.plugin import TableFormat
 
 from ..cells.values import Cells
 from ..columns.describe import PEOPLE, Column, choose_columns, find_column
-from ..columns.exports import Tool
 from ..columns.groups import GroupColumns, find_groups
 from ..columns.names import shorten
 from ..columns.questions import Battery, as_option, find_batteries, on_one_scale
@@ -42,7 +42,7 @@ class Layout:
 
 
 def choose_layout(
-    table: Table, reading: Reading, columns: list[Column], cells: Cells, tool: Tool | None
+    table: Table, reading: Reading, columns: list[Column], cells: Cells, tool: TableFormat | None
 ) -> Layout:
     if tool and tool.item and not (reading.counts or reading.rows or reading.columns):
         item_name, value_name = reading.item or tool.item, reading.value or tool.value

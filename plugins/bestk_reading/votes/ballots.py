@@ -11,7 +11,7 @@ import attrs
 from bestk_framework import InputError
 
 from ..columns.describe import Column, choose_columns, find_column
-from ..columns.exports import words_of
+from ..columns.names import words_of
 from ..options import Reading
 from ..tables import Table, fold
 from ..wording import listed
