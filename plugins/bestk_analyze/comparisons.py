@@ -22,6 +22,7 @@ from bestk_framework.plugin import (
 )
 from bestk_reading import Ratings
 
+from .blanks import Blanks
 from .intervals import Evidence, evidence_of
 from .panel import Panel
 from .t_tests import Estimates, Mask, Overlap, TTests, critical_t, mean_tests, variances
@@ -45,6 +46,8 @@ class Compared:
     leads: Floats | None = None
     #: The bets on pairs, where there are any.
     table: PairTable | None = None
+    #: That the items are good, and that they are bad, where the intervals come from bets.
+    evidence: tuple[Evidence, Evidence] | None = None
 
 
 class ByMeans:
@@ -57,18 +60,17 @@ class ByMeans:
         self._sign, self._delta = -1 if settings.minimize else 1, settings.delta
         self._n, self._k = len(ratings.names), settings.k
         self._panel = panel if self._n <= MOST_PAIRED else None
-        self.scores = self._sign * self.ratings.means
+        self.means = self.ratings.means
+        self.scores = self._sign * self.means
+        self.blanks = Blanks.of(panel) if panel else None
+        #: Whether any rating is missing that a proof must allow for, and whether one could.
+        self.has_gaps = self.blanks is not None
+        self.can_charge = isinstance(settings.noise, Bounded)
         self.span = float(np.ptp(ratings.levels)) or 2 * noise.sigma
         #: A declared σ gains nothing from pairing, since two items' ratings may be opposed.
         self.has_bets = self._panel is not None and isinstance(noise, Bounded)
         #: The log wealth that an item's bound needs. Bets on pairs take half of δ.
         self.threshold = math.log(2 * self._n * (1 + self.has_bets) / settings.delta)
-
-    @cached_property
-    def evidence(self) -> tuple[Evidence, Evidence]:
-        """That the items are good, and that they are bad."""
-        good, bad = (evidence_of(self.ratings, self.noise, s * self._sign) for s in (1, -1))
-        return good, bad
 
     @cached_property
     def _overlap(self) -> Overlap | None:
@@ -82,27 +84,35 @@ class ByMeans:
         pairs = np.argwhere(self._overlap.is_unlike(self.ratings)[selected])
         return (int(selected[pairs[0][0]]), int(pairs[0][1])) if len(pairs) else None
 
-    def proven(self, versus: int | None) -> Compared:
+    def proven(self, versus: int | None, *, charge_gaps: bool = False) -> Compared:
         """With probability 1 − δ, all the intervals and all the bounds on pairs hold together.
 
         Guarding only the bounds that could swap a top item for a bottom one would be cheaper, but
-        would let one of several equal items stand out by luck.
+        would let one of several equal items stand out by luck. With `charge_gaps` they hold
+        whatever the blanks would have been.
         """
-        good, bad = self.evidence
+        panels, ends = [self._panel] * 2, [self.ratings] * 2
+        if charge_gaps and self.blanks and isinstance(self.noise, Bounded):
+            filled = [self.blanks.filled(end) for end in (self.noise.low, self.noise.high)]
+            panels, ends = [*filled[:: self._sign]], [p.once_each for p in filled[:: self._sign]]
+        good = evidence_of(ends[0], self.noise, self._sign)
+        bad = evidence_of(ends[1], self.noise, -self._sign)
         intervals = ArmBounds(good.lower(self.threshold), -bad.lower(self.threshold))
         if not self._overlap:
-            return Compared(bounds=intervals, intervals=intervals)
+            return Compared(bounds=intervals, intervals=intervals, evidence=(good, bad))
         items = np.arange(self._n)
         bounds = intervals.lower(items[:, None], items)
         if (is_unlike := self._overlap.is_unlike(self.ratings)).any():
             tested = self._tests.bounds(self._delta, versus)
             bounds = np.where(is_unlike, np.minimum(bounds, tested), bounds)
-        table = self._bets(versus, bounds > 0) if self.has_bets else None
+        table = self._bets(versus, bounds > 0, *panels) if self.has_bets else None
         if table:
             bounds = np.maximum(bounds, table.lower(items[:, None], items))
         return Compared(bounds=MatrixBounds(bounds), intervals=intervals, table=table)
 
-    def _bets(self, versus: int | None, is_parted: Mask) -> PairTable:
+    def _bets(
+        self, versus: int | None, is_parted: Mask, worst: Panel | None, best: Panel | None
+    ) -> PairTable:
         """On the rows that have either item, with the other's missing score at its worst.
 
         That bounds the difference of the items' means, each among its own raters.
@@ -110,6 +120,8 @@ class ByMeans:
         panel, overlap, sizes = self._panel, self._overlap, self.ratings.sizes
         assert panel
         assert overlap
+        assert worst
+        assert best
         alpha = _alpha(self._n, self._delta / 2, versus)
         table = PairTable(self._n, alpha, self.noise.scaled(self._sign))
         # With fewer rows in common, the gaps cost more than pairing gains.
@@ -122,18 +134,27 @@ class ByMeans:
         for place, item in enumerate(leaders):
             if place >= self._k and used > _ENOUGH_DIFFERENCES:
                 break
-            ours, rivals = self._sign * panel.column(item), np.flatnonzero(is_wanted[item])
+            rivals = np.flatnonzero(is_wanted[item])
             is_wanted[:, item] = False
             for start in range(0, len(rivals), step):
                 seconds = rivals[start : start + step]
-                theirs = self._sign * np.array([panel.column(rival) for rival in seconds])
-                is_rated = ~np.isnan(ours) | ~np.isnan(theirs)
-                x, y = np.broadcast_to(ours, theirs.shape)[is_rated], theirs[is_rated]
-                gaps = np.isnan(x), np.isnan(y)
-                differences = table.differences(np.nan_to_num(x), np.nan_to_num(y), gaps)
-                table.add(item, seconds, is_rated.sum(axis=1), differences)
-                used += len(x)
+                counts, differences = self._differences(table, worst, item, best, seconds)
+                if worst is not best:
+                    high = self._differences(table, best, item, worst, seconds)[1].high
+                    differences = attrs.evolve(differences, high=high)
+                table.add(item, seconds, counts, differences)
+                used += counts.sum()
         return table
+
+    def _differences(
+        self, table: PairTable, own: Panel, item: int, other: Panel, rivals: Ints
+    ) -> tuple[Ints, Differences]:
+        ours = self._sign * own.column(item)
+        theirs = self._sign * np.array([other.column(rival) for rival in rivals])
+        is_rated = ~np.isnan(ours) | ~np.isnan(theirs)
+        x, y = np.broadcast_to(ours, theirs.shape)[is_rated], theirs[is_rated]
+        gaps = np.isnan(x), np.isnan(y)
+        return is_rated.sum(axis=1), table.differences(np.nan_to_num(x), np.nan_to_num(y), gaps)
 
     @cached_property
     def _tests(self) -> TTests:
@@ -175,7 +196,8 @@ class ByWins:
                 f"{ratings.source} does not say which ratings belong together, so there are no "
                 "wins. Name the column that does with --rater or --case, or leave out --by wins."
             )
-        self._delta = settings.delta
+        self._delta, self._sign = settings.delta, -1 if settings.minimize else 1
+        self.blanks = Blanks.of(panel) if panel else None
         totals = np.zeros((4, n, n))
         for item, rivals, leads in self._leads():
             parts = None, leads, leads**2, leads != 0
@@ -193,28 +215,32 @@ class ByWins:
             counts, means, squares - counts * means**2, nonzero, self.span
         )
         self.scores = strengths(counts, means)
+        #: The share of its votes that each item won, or its mean rating. Each row counts once.
+        self.means: Floats = (1 + (counts * means).sum(axis=1) / counts.sum(axis=1).clip(1)) / 2
         #: How many rows have just one of each pair. A vote is asked of a pair, and leaves none.
-        self.halves = np.zeros((n, n), dtype=np.int64)
-        if panel and not ratings.are_votes and panel.has_gaps:
-            sizes = panel.once_each.sizes
-            self.halves = np.triu(np.add.outer(sizes, sizes) - 2 * counts.astype(np.int64), 1)
-
-    @property
-    def has_few_gaps(self) -> bool:
-        """Whether anything could still be proven with each counted as a loss."""
-        return bool(self.halves.sum() < self.counts.sum())
+        self._halves = np.zeros((n, n), dtype=np.int64)
+        if panel and not ratings.are_votes:
+            self.means, sizes = panel.once_each.means, panel.once_each.sizes
+            if panel.has_gaps:
+                self._halves = np.triu(np.add.outer(sizes, sizes) - 2 * counts.astype(np.int64), 1)
+        self.has_gaps = bool(self.blanks or self._halves.any())
+        self.can_charge = bool(self._halves.sum() < counts.sum())
 
     def proven(self, versus: int | None, *, charge_gaps: bool = False) -> Compared:
-        """Among the rows that have both items; or with each row that has just one as a loss."""
+        """Among the rows that have both items; or with each missing rating as a loss."""
         table = PairTable(self._n, _alpha(self._n, self._delta, versus), Bounded(0, 1), wins=True)
-        for item, rivals, leads in self._leads():
-            differences = Differences.of(leads)
+        ends = ((each, each) for each in self._leads())
+        if charge_gaps and self.blanks:
+            panel = self.blanks.filled(np.inf)
+            lows, highs = (leads_by_scores(panel, self._sign, blank) for blank in (-1, 1))
+            ends = (pair for pair in zip(lows, highs, strict=True))
+        for (item, rivals, low), (_, _, high) in ends:
             if charge_gaps:
-                gaps = np.arange(self._n).repeat(self.halves[item])
-                order = np.append(rivals, gaps).argsort(kind="stable")
-                values = np.append(leads, np.zeros(len(gaps)))[order]
-                differences = Differences.of(values).doubting(order >= len(rivals), self.span)
-                rivals = np.append(rivals, gaps)
+                gaps = np.arange(self._n).repeat(self._halves[item])
+                order = (rivals := np.append(rivals, gaps)).argsort(kind="stable")
+                ones = np.ones(len(gaps))
+                low, high = np.append(low, -ones)[order], np.append(high, ones)[order]
+            differences = Differences((low + high) / 2, low, high)
             table.add(item, *np.unique(rivals, return_counts=True), differences)
         items = np.arange(self._n)
         bounds = MatrixBounds(table.lower(items[:, None], items))

@@ -15,9 +15,12 @@ from .t_tests import Mask
 _MOST_GROWTH = 1e9
 
 
-def growth_of_items(by: ByMeans, claims: Claims, is_open: Mask, epsilon: float) -> Floats:
+def growth_of_items(
+    by: ByMeans, comparison: Compared, claims: Claims, is_open: Mask, epsilon: float
+) -> Floats:
     """How many times its ratings each item needs for its interval to clear the top k's line."""
-    (good, bad), n = by.evidence, len(by.scores)
+    assert comparison.evidence
+    (good, bad), n = comparison.evidence, len(by.scores)
     selected = np.isin(np.arange(n), claims.selected)
     # The line may run anywhere that leaves both of its neighbours on their own sides.
     margin = epsilon / 2

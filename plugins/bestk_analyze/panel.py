@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from bestk_framework.plugin import Floats, Ints
-from bestk_reading import Ratings, Responses
+from bestk_reading import Grouping, Ratings, Responses
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
@@ -38,6 +38,28 @@ class Panel:
             return cls(ratings, responses, "cases", responses.numbered(responses.cases)[0])
         return None
 
+    @property
+    def grouping(self) -> Grouping:
+        """What makes a row."""
+        grouping = self.responses.raters if self.kind == "people" else self.responses.cases
+        assert grouping
+        return grouping
+
+    @property
+    def inner(self) -> Grouping | None:
+        """The cases within a row, if a row is a person and the file names them."""
+        return self.responses.cases if self.kind == "people" else None
+
+    @cached_property
+    def shared_cases(self) -> int | None:
+        """How many cases there are, if people have them in common and so do not sample them."""
+        if not self.inner:
+            return None
+        cases, codes = self.responses.numbered(self.inner)
+        someone = np.zeros(len(codes), dtype=np.int64)
+        someone[cases] = self.rows
+        return len(codes) if (someone[cases] != self.rows).any() else None
+
     @cached_property
     def size(self) -> int:
         return int(self.rows.max()) + 1
@@ -64,6 +86,11 @@ class Panel:
     def owners(self) -> Ints:
         """The item of each of `scores`."""
         return self._cells[0]
+
+    @property
+    def scored_rows(self) -> Ints:
+        """The row of each of `scores`."""
+        return self._cells[1]
 
     @cached_property
     def _edges(self) -> Ints:

@@ -9,8 +9,10 @@ import numpy as np
 
 from bestk_framework import Result
 from bestk_framework.plugin import Claims, Ints
+from bestk_reading import Ratings
 from bestk_reading.wording import about, counted, listed, plural, quoted
 
+from .blanks import Blanks
 from .comparisons import MOST_PAIRED, ByMeans, ByWins
 from .finding import Finding
 from .panel import Panel
@@ -26,6 +28,9 @@ def on_rows(result: Result, panel: Panel | None, *, is_tested: bool) -> Iterator
         total = counted(result.samples, one)
         yield f"Read {total} from {counted(panel.size, noun)}. Each {noun} counted once."
         cases = panel.responses.cases
+        if panel.shared_cases:
+            these = "this one case" if result.cases == 1 else f"these {result.cases:,} cases"
+            yield f"The result is about such people on {these}, and says nothing of other cases."
         if panel.kind == "cases" and panel.responses.raters:
             yield "One rater gave them all, so the result is about that rater's judgement."
         elif cases and len(cases.names) > panel.size + 1 and result.status == "exhausted":
@@ -101,6 +106,26 @@ def _obstacle(result: Result, by: ByMeans | ByWins, firsts: Ints, seconds: Ints)
         f"{tie}, so no number of {result.unit} is likely to settle it. Give --epsilon, the "
         "difference that is too small to matter."
     )
+
+
+def on_blanks(
+    ratings: Ratings, panel: Panel | None, blanks: Blanks | None, *, is_charged: bool
+) -> Iterator[str]:
+    """A warning on ratings that are missing from within a row, or from a file with no rows."""
+    risk = "That misleads if what is missing would have been higher or lower."
+    if blanks:
+        row = "person" if blanks.panel.kind == "people" else "case"
+        said = f"Some ratings are missing ({len(blanks.items):,}) where the same {row} has others"
+        if (item := blanks.overrepresented) is not None:
+            said += f", and {quoted(ratings.names[item])} has more than its share of them"
+        if is_charged:
+            yield f"{said}. The bounds hold whatever they would have been."
+        else:
+            yield f"{said}. They were left out, so the result is approximate. {risk}"
+    elif not panel and not ratings.are_votes and (responses := ratings.responses):
+        is_blank = np.isnan(responses.cells)
+        if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
+            yield f"Some ratings are missing, so an item's mean is that of the rest. {risk}"
 
 
 def on_gaps(

@@ -52,11 +52,12 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     is_tested = settings.approximate or (is_unscaled and panel is not None)
     comparison = by.tested(versus) if is_tested else by.proven(versus)
     found = ask_once(comparison.bounds, by.scores, settings, versus)
-    ignores_gaps = isinstance(by, ByWins) and bool(by.halves.any())
-    if isinstance(by, ByWins) and ignores_gaps and not is_tested and by.has_few_gaps:
+    ignores_gaps = by.has_gaps
+    if ignores_gaps and not is_tested and by.can_charge:
         charged = by.proven(versus, charge_gaps=True)
         strict = ask_once(charged.bounds, by.scores, settings, versus)
-        if strict.says_as_much_as(found, settings.epsilon):
+        is_suspect = by.blanks is not None and by.blanks.overrepresented is not None
+        if is_suspect or strict.says_as_much_as(found, settings.epsilon):
             comparison, found, ignores_gaps = charged, strict, False
     claims = found.claims
 
@@ -68,7 +69,6 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     if isinstance(noise, Bounded) and isinstance(by, ByMeans):
         tolerance = min(tolerance, noise.high - noise.low)
     is_settled = tolerance <= settings.epsilon
-    means = (panel.once_each if panel and not ratings.are_votes else ratings).means
     names = [ratings.names[i] for i in claims.selected]
     result = Result(
         selected=names,
@@ -89,7 +89,7 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
         warnings=[*ratings.warn_of_few(names), *[ASSUMED_SCALE] * (is_unscaled and not is_tested)],
         rows=panel.kind if panel else None,
         people=panel.size if panel and panel.kind == "people" else None,
-        cases=panel.size if panel and panel.kind == "cases" else None,
+        cases=panel.size if panel and panel.kind == "cases" else panel and panel.shared_cases,
         by=settings.by,
         duels=ratings.are_votes,
         order=settings.order,
@@ -97,16 +97,20 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
         reference=settings.versus,
         cycle=[ratings.names[i] for i in claims.cycle] or None,
         unit="votes" if ratings.are_votes else "ratings",
-        arms=list(_arms(ratings, means, noise, comparison, found, settings)),
+        arms=list(_arms(ratings, by.means, noise, comparison, found, settings)),
     )
     analysis = _with_forecast(result, by, comparison, found, is_tested=is_tested)
     said = [*remarks.on_rows(result, panel, is_tested=is_tested)]
     if result.status == "exhausted":
-        said += remarks.on_going_on(result, analysis.more, analysis.more_rows, by, claims)
-        if not is_tested and result.samples <= _MOST_TESTED_UNASKED:
+        if by.blanks and not ignores_gaps:  # More rows would bring more blanks.
+            analysis = Analysis(result, None)
+        else:
+            said += remarks.on_going_on(result, analysis.more, analysis.more_rows, by, claims)
+        if not (is_tested or by.blanks) and result.samples <= _MOST_TESTED_UNASKED:
             sharper = ask_once(by.tested(versus).bounds, by.scores, settings, versus)
             said += remarks.on_t_tests(result, found, sharper)
     warnings = [*result.warnings, *remarks.on_gaps(result, panel, by, claims)]
+    warnings += remarks.on_blanks(ratings, panel, by.blanks, is_charged=not ignores_gaps)
     return attrs.evolve(analysis, result=attrs.evolve(result, remarks=said, warnings=warnings))
 
 
@@ -199,8 +203,8 @@ def _with_forecast(
     is_plain = not (is_tested or result.order or result.versus is not None)
     if result.status == "certified":
         growth = np.ones(len(result.arms))
-    elif isinstance(by, ByMeans) and is_plain and comparison.bounds is comparison.intervals:
-        growth = growth_of_items(by, found.claims, found.states == OPEN, epsilon)
+    elif isinstance(by, ByMeans) and is_plain and comparison.evidence:
+        growth = growth_of_items(by, comparison, found.claims, found.states == OPEN, epsilon)
     else:
         growth = growth_of_pairs(by, comparison, found.claims, epsilon)
     if not np.isfinite(growth).all():

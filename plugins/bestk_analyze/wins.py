@@ -43,15 +43,16 @@ def leads_by_votes(ratings: Ratings, panel: Panel | None) -> Iterator[Leads]:
         yield item, pairs[own] % n, leads[own]
 
 
-def leads_by_scores(panel: Panel, sign: int) -> Iterator[Leads]:
+def leads_by_scores(panel: Panel, sign: int, blank: float = 0.0) -> Iterator[Leads]:
     """The mean sign over every two of a row's ratings, of the same case if cases are named.
 
-    The sign of two means would not do: its expectation changes with the number of ratings.
+    The sign of two means would not do: its expectation changes with the number of ratings. An
+    infinite rating is a blank, and a comparison with one counts as `blank`.
     """
     responses, rows = panel.responses, panel.rows
     units = rows
-    if responses.cases and panel.kind == "people":
-        keys = rows * len(responses.cases.names) + responses.beside(responses.cases.codes)
+    if panel.inner:
+        keys = rows * len(panel.inner.names) + responses.beside(panel.inner.codes)
         units = np.unique(keys, return_inverse=True)[1]
     items = responses.beside(responses.items)
     order = np.lexsort((items, units))
@@ -62,9 +63,10 @@ def leads_by_scores(panel: Panel, sign: int) -> Iterator[Leads]:
     counts = units.searchsorted(units, "right") - starts
     _check_comparisons(panel, int(counts.sum()))
     by_item = items.argsort(kind="stable")
-    for item, own in enumerate(np.split(by_item, panel.ratings.sizes.cumsum()[:-1])):
+    values = np.where(np.isinf(values), np.nan, values)
+    for item, own in enumerate(np.split(by_item, np.bincount(items).cumsum()[:-1])):
         ours, theirs = counter_rng.slots_of(own, starts[own], counts[own])
-        signs = sign * np.sign(values[ours] - values[theirs])
+        signs = np.nan_to_num(sign * np.sign(values[ours] - values[theirs]), nan=blank)
         keys, leads = mean_by_key(items[theirs] * panel.size + rows[ours], signs)
         yield item, keys // panel.size, leads
 
@@ -77,7 +79,7 @@ def _check_comparisons(panel: Panel, comparisons: int) -> None:
             f"is {MOST_COMPARISONS:,}. Choose fewer items, or leave out --by wins."
         )
     if not comparisons and len(panel.ratings.names) > 1:
-        is_matched = panel.responses.cases and panel.kind == "people"
+        is_matched = panel.inner
         who = "person" if panel.kind == "people" else "case"
         way_out = "Give --case none to compare across cases, or leave" if is_matched else "Leave"
         raise InputError(

@@ -26,7 +26,10 @@ _REHEARSAL = (
     "For what the ratings prove about people, use `bestk analyze`."
 )
 
-
+_REPEATED_CASES = (
+    "Some cases were rated several times, and this run counts each rating as a new case's. So "
+    "the result holds only on {these}. `bestk analyze --rater none` counts each case once."
+)
 _REPEATERS = (
     "Some people gave an item several ratings, and this run counts each as a new person's. "
     "`bestk analyze` counts each person once."
@@ -83,6 +86,7 @@ class Replay:
             notes=[_REHEARSAL] * self._resample,
             review=partial(self._review, is_assumed),
             doubts=self._doubts,
+            remarks=self._remarks,
         )
 
     def _cases(self, settings: Settings) -> ArmSet:
@@ -111,6 +115,7 @@ class Replay:
             unit="votes",
             fingerprint=_digest(b"votes" if self._resample else b"votes once", judge.tally),
             doubts=self._doubts,
+            remarks=self._remarks,
         )
 
     @cached_property
@@ -127,6 +132,30 @@ class Replay:
         responses = None if self._resample else self._ratings.responses
         if responses and responses.has_repeaters:
             yield _REPEATERS
+        if responses and (cases := self._repeated_cases):
+            yield _REPEATED_CASES.format(
+                these="this one case" if cases == 1 else f"these {cases:,} cases"
+            )
+
+    @cached_property
+    def _repeated_cases(self) -> int:
+        """The number of cases, if an item or a pair has several ratings on one. Otherwise 0."""
+        responses = self._ratings.responses
+        if not responses or not responses.cases:
+            return 0
+        by_case = attrs.evolve(responses, raters=responses.cases)
+        return len(responses.numbered(responses.cases)[1]) * by_case.has_repeaters
+
+    def _remarks(self, result: Result) -> Iterator[str]:
+        ratings = self._ratings
+        total = int(ratings.sizes.sum()) // (1 + ratings.are_votes)
+        if result.status == "exhausted" and result.samples < total:
+            unit, of = ("votes", "pairs") if ratings.are_votes else ("ratings", "items")
+            yield (
+                f"It used {result.samples:,} of the {total:,} {unit}: the {of} that the answer "
+                f"rests on have none left. `bestk analyze{' --votes' * ratings.are_votes}` uses "
+                "them all."
+            )
 
 
 def _digest(kind: bytes, *arrays: NDArray[Any]) -> str:

@@ -123,3 +123,16 @@ def test_votes_are_replayed_as_duels(bestk, files):
 def test_a_tie_that_resampling_could_never_end_is_refused(saved):
     with pytest.raises(InputError, match="--epsilon"):
         select_sync(Replay(saved("a,b\n0,5\n5,0\n"), votes=True), k=1)
+
+
+def test_the_share_won_counts_each_voter_once(saved):
+    rows = "w0,jug,cup,cup\n" * 120 + "".join(f"w{n},jug,cup,jug\n" for n in range(1, 31))
+    result = analyze(saved("worker,left,right,winner\n" + rows), k=1, votes=True)
+    assert result.selected == ["jug"]
+    assert [arm.mean for arm in result.arms] == pytest.approx([30 / 31, 1 / 31])
+
+
+def test_a_replay_says_how_many_of_the_votes_it_could_use(saved):
+    path = saved("a,b,c\n0,5,900\n5,0,900\n100,100,0\n")
+    result = select_sync(Replay(path, votes=True, resample=False), k=1)
+    assert f"It used {result.samples} of the 2,010 votes" in result.remarks[0]

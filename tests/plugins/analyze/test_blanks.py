@@ -1,0 +1,111 @@
+"""Ratings that are missing within a person, and cases that people share."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bestk_analyze import analyze
+from bestk_framework import select_sync
+from bestk_replay import Replay
+
+
+def crossed(**scores):
+    """A long table, from a matrix of people by cases for each item."""
+    people, cases = np.indices(np.shape(scores["A"])).reshape(2, -1)
+    return pd.concat(
+        pd.DataFrame({"rater": people, "question": cases, "item": item, "score": np.ravel(own)})
+        for item, own in scores.items()
+    )
+
+
+def with_bad_ratings_blank(seed):
+    """A is truly the better, at 3.2 against 2.8, and wins 55% of the time. B's rest average 3.5."""
+    rng = np.random.default_rng(seed)
+    b = rng.choice([1.0, 5.0], (150, 20), p=[0.55, 0.45])
+    b[(b == 1) & (rng.random(b.shape) < 0.5)] = np.nan
+    return crossed(A=rng.choice([3.0, 4.0], b.shape, p=[0.8, 0.2]), B=b)
+
+
+SHAPES = {
+    "blank": lambda frame: frame,
+    "absent": lambda frame: frame.dropna(),
+    "no cases": lambda frame: frame.drop(columns="question"),
+    "repeats of a case": lambda frame: frame.drop(columns="question").rename(
+        columns={"rater": "question"}
+    ),
+    "wide": lambda frame: frame.pivot(
+        index=["rater", "question"], columns="item", values="score"
+    ).reset_index(),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("options", [{"scale": "1:5"}, {"by": "wins"}])
+def test_blanks_that_hide_an_items_bad_ratings_certify_nothing(shape, options):
+    result = analyze(SHAPES[shape](with_bad_ratings_blank(0)), k=1, **options)
+    assert (result.status, result.guarantee) == ("exhausted", "proven")
+    assert '"B" has more than its share' in result.warnings[-1]
+
+
+def test_blanks_count_at_their_worst_when_less_is_better():
+    frame = with_bad_ratings_blank(0).assign(score=lambda frame: 6 - frame.score)
+    result = analyze(frame, versus="A", scale="1:5", minimize=True)
+    assert result.arms[1].lower < 3.2 < result.arms[1].upper
+    assert result.arms[1].difference_lower < 0.4 < result.arms[1].difference_upper
+
+
+@pytest.mark.parametrize("options", [{"sigma": 2}, {"approximate": True}, {}])
+def test_blanks_that_are_left_out_make_the_result_approximate(options):
+    result = analyze(with_bad_ratings_blank(0), k=1, **options)
+    assert result.guarantee == "approximate"
+    assert "They were left out" in result.warnings[-1]
+
+
+@pytest.mark.parametrize("options", [{"scale": "1:5"}, {"by": "wins"}])
+@pytest.mark.parametrize(("share", "guarantee"), [(0.01, "proven"), (0.2, "approximate")])
+def test_evenly_spread_blanks_leave_a_proof_only_if_they_could_not_undo_it(
+    options, share, guarantee
+):
+    rng = np.random.default_rng(0)
+    frame = crossed(A=rng.integers(2, 6, (150, 20)), B=rng.integers(1, 6, (150, 20)))
+    frame["score"] = frame.score.mask(rng.random(len(frame)) < share)
+    result = analyze(frame, k=1, **options)
+    assert (result.status, result.selected, result.guarantee) == ("certified", ["A"], guarantee)
+
+
+def test_a_latin_square_has_no_blanks():
+    frame = crossed(A=np.full((80, 10), 4), B=np.full((80, 10), 2))
+    frame = frame[(frame.rater + frame.question) % 2 == (frame.item == "A")]
+    result = analyze(frame, k=1, scale="1:5")
+    assert (result.status, result.guarantee, result.warnings) == ("certified", "proven", [])
+
+
+def test_blanks_in_a_file_without_raters_draw_a_warning():
+    frame = with_bad_ratings_blank(0)[["item", "score"]]
+    assert "Some ratings are missing" in analyze(frame, k=1, scale="1:5").warnings[-1]
+
+
+def eight_questions(seed):
+    """Over all questions the items are equal, though each question favours one."""
+    rng = np.random.default_rng(seed)
+    a, b = (rng.random((100, 8)) < rng.random(8) for _ in "AB")
+    return crossed(A=a.astype(int), B=b.astype(int))
+
+
+def test_people_who_share_their_cases_prove_something_on_those_only(bestk, saved):
+    path = saved(eight_questions(0).to_csv(index=False))
+    assert "on these 8 cases" in bestk("analyze", path, "--versus", "A", "--scale", "0:1").out
+
+
+@pytest.mark.parametrize("columns", [[], ["rater"]])
+def test_a_replay_of_repeated_cases_is_not_proven(columns):
+    backend = Replay(eight_questions(0).drop(columns=columns), resample=False)
+    result = select_sync(backend, versus="A", scale="0:1")
+    assert result.guarantee == "approximate"
+    assert any("on these 8 cases" in warning for warning in result.warnings)
+
+
+def test_a_replay_of_votes_on_repeated_cases_is_not_proven(saved):
+    rows = "".join(f"q{n % 8},x,y,{'xy'[n % 8 > 5]}\n" for n in range(400))
+    backend = Replay(saved("question,left,right,winner\n" + rows), votes=True, resample=False)
+    assert select_sync(backend, k=1).guarantee == "approximate"
