@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -94,12 +95,24 @@ class Stimulus:
         return cls(_hash(text, Path(media).as_posix()), text, media, path, digest, tracks)
 
     @classmethod
-    def in_cell(cls, cell: str, folder: Path, place: str) -> Stimulus | None:
-        """A media file if the cell names a file, and else a text."""
+    def in_cell(
+        cls, cell: str, folder: Path, place: str, among_texts: bool = False
+    ) -> Stimulus | None:
+        """A media file if the cell names one, and else a text.
+
+        A cell that only ends like a file's name is a text if it is a sentence, or `among_texts`.
+        Otherwise it is a file that is missing.
+        """
         if not cell:
             return None
-        is_file = Path(cell).suffix.lower() in MEDIA_TYPES or os.path.isfile(folder / cell)
-        return cls.of("", cell, folder, place) if is_file else cls.of(cell, "", folder, place)
+        if os.path.isfile(folder / cell):
+            return cls.of("", cell, folder, place)
+        if among_texts or not _is_like_a_file(cell):
+            return cls.of(cell, "", folder, place)
+        try:
+            return cls.of("", cell, folder, place)
+        except InputError as error:
+            raise InputError(f"{error} If it is a text, put it in quotation marks: “…”.") from error
 
     @property
     def label(self) -> str:
@@ -114,6 +127,18 @@ class Stimulus:
     def kind(self) -> str:
         """text, image, audio or video."""
         return "audio" if self.tracks.sound_only else self.media_type.partition("/")[0] or "text"
+
+
+def _is_like_a_file(cell: str) -> bool:
+    """Not if four or more words stand before any slash or digit: "Save the picture as a.png"."""
+    opening = re.split(r"[/\\\d]", cell, maxsplit=1)[0]
+    return Path(cell).suffix.lower() in MEDIA_TYPES and len(opening.split()) < 4
+
+
+def _are_texts(cells: set[str], folder: Path) -> bool:
+    """Whether a column of references holds texts, and no file."""
+    has_file = any(os.path.isfile(folder / cell) for cell in cells)
+    return not has_file and 2 * sum(map(_is_like_a_file, cells)) <= len(cells)
 
 
 def codec_notes(stimuli: Iterable[Stimulus | None]) -> list[str]:
@@ -203,6 +228,8 @@ def read_items(path: Path, references: bool = False) -> Items:
     contents: dict[str, Content] = defaultdict(Content)
     met: set[tuple[str, str, str]] = set()
     repeats = 0
+    sources = {cells[columns["reference"]] for _, cells in table if "reference" in columns}
+    among_texts = _are_texts(sources - {""}, folder)
     for line, cells in table:
         if all(tidy(cells[column]) == table.header[column] for column in columns.values()):
             continue  # the header again, where two tables were joined
@@ -215,7 +242,7 @@ def read_items(path: Path, references: bool = False) -> Items:
         # Without a name for the content, the rows that share a reference go together.
         name = tidy(row["content" if "content" in columns else "reference"])
         content = contents[name]
-        _refer(content, Stimulus.in_cell(row["reference"], folder, place), place)
+        _refer(content, Stimulus.in_cell(row["reference"], folder, place, among_texts), place)
         if (name, item, stimulus.key) in met:
             repeats += 1
         else:

@@ -88,14 +88,8 @@ def _words(section: Section, language: Language) -> dict[str, str]:
 def _notes(design: Design, language: Language) -> list[str]:
     shown = [each for task in design.practice for each in (*task.stimuli, task.reference)]
     shown += [each for c in design.checks for each in (c.stimulus, c.rival, c.reference)]
-    notes = codec_notes(shown)
-    left = [name for name, default in language.words.items() if design.words[name] == default]
-    if left and not language.is_shipped:
-        notes.append(
-            f'The page has no words of its own for "{design.language}", so {len(left)} stay '
-            f"English, such as {', '.join(left[:3])}. Give them under [words] in the study file."
-        )
-    return notes
+    texts = {name: getattr(design, name) for name in language.texts}
+    return codec_notes(shown) + language.notes(design.language, texts, design.words)
 
 
 def _per_screen(top: Section, screen: ScreenKind) -> int:

@@ -22,6 +22,23 @@ class Language:
     #: If not, the texts and words are English.
     is_shipped: bool
 
+    def notes(self, tag: str, texts: Mapping[str, str], words: Mapping[str, str]) -> list[str]:
+        """What stays English in a study in language `tag` that has these texts and words."""
+        if self.is_shipped:
+            return []
+        notes = []
+        if left := [name for name, default in self.words.items() if words[name] == default]:
+            notes.append(
+                f'The page has no words of its own for "{tag}", so {len(left)} stay English, '
+                f"such as {', '.join(left[:3])}. Give them under [words] in the study file."
+            )
+        if left := [name for name, default in self.texts.items() if texts[name] == default]:
+            notes.append(
+                f'Warning: raters will read these texts in English, not in "{tag}": '
+                f'{", ".join(left)}. Give each in the study file, as in {left[-1]} = "…".'
+            )
+        return notes
+
 
 def read_language(tag: str, screen: str) -> Language:
     """`tag` is one that `is_language_tag` allows, such as de-AT."""

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -20,6 +18,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Message, Receive, Scope, Send
 
 from ..fieldwork.commits import Unavailable
+from .prose import prose
 
 MAX_BODY = 8192
 
@@ -32,7 +31,7 @@ _PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_LISTS = MarkdownIt("zero").enable("list")
+_PAGES.filters["prose"] = prose
 _HEADERS = {
     b"content-security-policy": b"default-src 'self'; img-src 'self' data:; base-uri 'none'",
     b"referrer-policy": b"no-referrer",  # The address holds a key.
@@ -65,18 +64,6 @@ class Site:
 def page(name: str, status: int = 200, **values: Any) -> Response:
     html = _PAGES.get_template(name).render(values)
     return HTMLResponse(html.encode(errors="replace"), status)
-
-
-def _prose(text: str) -> Markup:
-    """Paragraphs and lists. All other markup stays text."""
-    tokens = _LISTS.parse("\n".join(line.strip() for line in text.splitlines()))
-    for token in tokens:
-        if token.level == 0 and token.nesting == 1:
-            token.attrSet("dir", "auto")
-    return Markup(_LISTS.renderer.render(tokens, _LISTS.options, {}))
-
-
-_PAGES.filters["prose"] = _prose
 
 
 def require_key(given: object, key: str) -> None:

@@ -74,6 +74,25 @@ def test_another_language_has_its_direction_and_a_note_of_the_words_left_english
     assert design("language = 'de'").notes == []
 
 
+def test_a_consent_and_a_comment_that_stay_english_are_named(design):
+    own = "language = 'fr'\ntitle = 'Étude'\nquestion = 'Alors ?'\ninstructions = 'Notez.'\n"
+    assert 'in English, not in "fr": consent, comment.' in design(own + "comment = true").notes[1]
+    assert len(design(own + "consent = 'Oui.'").notes) == 1
+
+
+@pytest.mark.parametrize("sources", [["Save the picture as logo.png"], ["Open a.png", "Thanks."]])
+def test_a_source_text_may_end_like_a_file(items, sources):
+    read = items("item,text,reference\n" + "".join(f"a,{n},{x}\n" for n, x in enumerate(sources)))
+    assert [each.reference.text for each in read.contents.values()] == sources
+
+
+@pytest.mark.parametrize("sources", [["my songs/song 1.wav"], ["r.wav", "gone.wav", "Hi.", "Ho."]])
+def test_a_missing_reference_is_not_taken_for_a_text(items, media, sources):
+    media("r.wav")
+    with pytest.raises(InputError, match=r"cannot be read.*If it is a text"):
+        items("item,text,reference\n" + "".join(f"a,{n},{x}\n" for n, x in enumerate(sources)))
+
+
 def test_a_content_has_one_reference_which_one_of_its_rows_is_enough_to_give(items, media):
     media("r.wav")
     read = items(
