@@ -6,9 +6,10 @@ const SLOW_SECONDS = 3;
 const TIMEOUT_SECONDS = 20;
 
 export class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+  // `refused` is why a rater's ID is not let in, if that is the cause.
+  constructor(status, { error, refused }) {
+    super(error);
+    Object.assign(this, { status, refused });
   }
 }
 
@@ -19,11 +20,16 @@ export async function call(method, path, { body, token, onState }) {
     const reply = await send(method, path, body, token).catch(() => null);
     clearTimeout(slow);
     onState(reply ? "up" : "down");
-    if (reply?.status >= 400 && reply.status !== 410)
-      throw new Refusal(reply.status, reply.data.error);
+    if (reply?.status >= 400 && reply.status !== 410) throw new Refusal(reply.status, reply.data);
     if (reply) return reply;
     await sleep(pause * (0.5 + Math.random()));
   }
+}
+
+// The body of a GET, or nothing if it fails.
+export async function callOnce(path) {
+  const reply = await send("GET", path).catch(() => null);
+  return reply?.status === 200 ? reply.data : null;
 }
 
 async function send(method, path, body, token) {

@@ -1,7 +1,7 @@
 // The rater's way through a study: consent, practice, tasks, a comment, and a code at the end.
 
 import { Refusal, keepCopy } from "./connection.js";
-import { $, sleep, study, word, write } from "./page.js";
+import { $, direction, sleep, study, word, write } from "./page.js";
 import { Preview, Session } from "./session.js";
 import { TaskView } from "./task.js";
 
@@ -15,10 +15,11 @@ const LONG_OUTAGE_SECONDS = 30;
 const query = new URLSearchParams(location.search);
 const isPreview = query.has("preview");
 const session = new (isPreview ? Preview : Session)(query, onConnection);
-const view = new TaskView(
-  (task, body) => moveOn(task, () => session.answer(task.task, body)),
-  (task, isMediaMissing) => moveOn(task, () => session.skip(task.task, isMediaMissing)),
-);
+const view = new TaskView({
+  onAnswer: (task, body) => moveOn(task, () => session.answer(task.task, body)),
+  onSkip: (task, isMediaMissing) => moveOn(task, () => session.skip(task.task, isMediaMissing)),
+  onDraft: ({ task }, draft) => session.remember("draft", { task, ...draft }),
+});
 let needsPractice = false;
 let redirect, settling;
 let lastActive = 0;
@@ -51,13 +52,15 @@ function settle() {
 
 // `name` is that of the message's words.
 function tell(name, { code, url, detail } = {}) {
-  if (!$("message").hidden && $("message").dataset.name === name) return;
+  const said = JSON.stringify([name, code, url]);
+  if (!$("message").hidden && $("message").dataset.said === said) return;
   view.lock();
-  $("message").dataset.name = name;
+  $("message").dataset.said = said;
   $("message-title").textContent = word(`${name}_title`);
   $("message-text").textContent = [detail, word(name)].filter(Boolean).join(" ");
   $("code").textContent = code ?? "";
   $("code-box").hidden = !code;
+  $("copy").textContent = word("copy");
   $("reconsider").hidden = !session.recall("declined");
   // A colleague who came without an ID has no panel to go back to.
   $("return-box").hidden = !(url && session.fromPanel);
@@ -70,6 +73,7 @@ function returnToPanel() {
   const hasComeBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   if ($("return-box").hidden || (hasComeBack && !lastActive)) return;
   $("returning").hidden = false;
+  clearTimeout(redirect);
   redirect = setTimeout(() => location.assign($("return").href), REDIRECT_SECONDS * 1000);
 }
 
@@ -83,6 +87,7 @@ async function attempt(act) {
     await act();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    if (error.refused) return refuse(error.refused);
     if (error.status === 403) return tell("bad_link");
     if (error.status !== 401 && error.status !== 409)
       return tell("error", { detail: error.message });
@@ -90,6 +95,11 @@ async function attempt(act) {
     session.remember("consent", null);
     location.reload();
   }
+}
+
+function refuse(cause) {
+  tell(cause, study[cause] ?? {});
+  returnToPanel();
 }
 
 async function start() {
@@ -101,21 +111,26 @@ async function start() {
   });
 }
 
-// The server hears of it only if it knows the rater already, from another browser.
-async function decline() {
+// The server hears of it only if it knows the rater already, from another tab or browser.
+async function decline(isSure) {
   $("agree").disabled = $("decline").disabled = true;
-  session.remember(
-    "declined",
-    isPreview ? {} : study.known ? await session.decline() : study.no_consent,
-  );
+  await session.look();
+  const needsWarning = study.under_way && !isSure && !isPreview;
+  if (!needsWarning) {
+    const ending = isPreview ? {} : study.known ? await session.decline() : study.no_consent;
+    session.remember("declined", ending);
+  }
   $("agree").disabled = $("decline").disabled = false;
-  showDeclined();
+  if (!needsWarning) return showDeclined();
+  settle();
+  show("under-way");
 }
 
 function showDeclined() {
   const ending = session.recall("declined");
   settle();
-  tell(ending.known ? "took_part" : "no_consent", ending);
+  // The page has the study's code of today.
+  tell(ending.known ? "took_part" : "no_consent", ending.code ? study.no_consent : ending);
   returnToPanel();
 }
 
@@ -131,7 +146,8 @@ async function advance(note = "") {
   const done = session.recall("practised") ?? 0;
   const practice = needsPractice && study.practice[done];
   if (practice) {
-    const task = { ...practice, practice: true, done, most: study.practice.length };
+    const most = study.practice.length;
+    const task = { ...practice, task: `practice ${done}`, practice: true, done, most };
     return showTask(task, `${word("practice")}\n${practice.note}`.trim());
   }
   for (;;) {
@@ -146,7 +162,8 @@ async function advance(note = "") {
 function showTask(task, note) {
   settle();
   show("rating");
-  view.show(task, note);
+  const draft = session.recall("draft");
+  view.show(task, note, draft?.task === task.task && draft);
 }
 
 // The ending is kept in the browser, so that the code needs the server no more.
@@ -155,7 +172,11 @@ async function end(ending) {
   settle();
   // A place may come free.
   if (ending.outcome !== "full") session.remember("ending", ending);
-  if (ending.comment) return show("comment");
+  session.remember("draft", null);
+  if (ending.comment) {
+    $("comment-text").value = session.recall("comment_draft") ?? "";
+    return show("comment");
+  }
   const name = { completed: ending.study_over && "study_over", no_consent: "took_part" }[
     ending.outcome
   ];
@@ -166,6 +187,17 @@ async function end(ending) {
     session.remember("comment", null);
   }
   returnToPanel();
+}
+
+// The study file's code or address may have been corrected since the browser kept them.
+async function renewEnding() {
+  // Opening a session would bring back a rater who has been erased.
+  if (!(await session.look()) || !study.known) return;
+  await session.open();
+  const { status, data } = await session.next();
+  const kept = session.recall("ending");
+  if (status !== 410 || (data.code === kept.code && data.url === kept.url)) return;
+  await end({ ...data, comment: kept.comment });
 }
 
 // Renews the lease of a rater who is still at it, and catches up with their other tabs.
@@ -182,9 +214,8 @@ async function checkIn() {
 
 // While someone reads the consent form, the study may fill up, or they may begin elsewhere.
 async function lookAgain() {
-  const { known, full } = await (await fetch(`api/study${location.search}`)).json();
-  Object.assign(study, { known, full });
-  if (full && !$("agree").disabled && !$("welcome").hidden) arrive();
+  await session.look();
+  if (study.full && !$("agree").disabled && !$("welcome").hidden) arrive();
 }
 
 async function keepInTouch() {
@@ -192,13 +223,16 @@ async function keepInTouch() {
   for (;;) {
     const since = performance.now();
     await sleep(seconds);
-    if (!$("welcome").hidden) await lookAgain().catch(() => {});
+    if (!$("welcome").hidden) await lookAgain();
     else if (lastActive > since || view.isPlaying) await attempt(checkIn);
   }
 }
 
 function arrive() {
-  if (session.recall("ending")) end(session.recall("ending"));
+  if (session.recall("ending")) {
+    end(session.recall("ending"));
+    renewEnding().catch(() => {}); // No refusal may take the code off the page.
+  } else if (study.refused && !isPreview) refuse(study.refused);
   else if (session.recall("consent")) start();
   else if (session.recall("declined")) showDeclined();
   else if (study.full && !isPreview) end({ outcome: "full", ...study.full });
@@ -206,14 +240,21 @@ function arrive() {
 }
 
 $("agree").addEventListener("click", start);
-$("decline").addEventListener("click", () => attempt(decline));
+$("decline").addEventListener("click", () => attempt(() => decline(false)));
+$("go-on").addEventListener("click", start);
+$("withdraw").addEventListener("click", () => attempt(() => decline(true)));
 $("reconsider").addEventListener("click", () => {
   stay();
   settle();
   session.remember("declined", null);
   show("welcome");
 });
+$("comment-text").addEventListener("input", ({ target }) => {
+  target.dir = direction(target.value);
+  session.remember("comment_draft", target.value);
+});
 $("finish").addEventListener("click", () => {
+  session.remember("comment_draft", null);
   session.remember("comment", $("comment-text").value.trim());
   end({ ...session.recall("ending"), comment: false });
 });
@@ -231,8 +272,13 @@ for (const name of ["pointermove", "pointerdown", "keydown", "scroll"]) {
 }
 addEventListener("pagehide", stay);
 // Also fires on coming back through the browser's history.
-document.addEventListener("visibilitychange", () => document.hidden || attempt(checkIn));
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) return;
+  if (session.recall("ending") && !$("message").hidden) renewEnding().catch(() => {});
+  else attempt(checkIn);
+});
 
+for (const each of document.querySelectorAll("[dir=auto]")) each.dir = direction(each.textContent);
 $("preview").hidden = !isPreview;
 arrive();
 keepInTouch();

@@ -1,14 +1,19 @@
-// One stimulus's scale: buttons or a slider, set by pointer, arrow keys or a typed number.
+// One rating: buttons or a slider, set by pointer, by the left and right keys or by a typed number.
 
-import { make, study, word } from "./page.js";
+import { make, number, study, word, worded } from "./page.js";
+import { Finger } from "./scrolling.js";
 
 // After this long, a digit starts a new number.
 const TYPING_SECONDS = 1.5;
 // What fits in one row of buttons on a narrow phone.
 const ROW_CHARACTERS = 33;
+// As in rate.css.
+const THUMB_PIXELS = 28;
 
-const { low, high, step, points } = study.scale;
-const number = (value) => make("b", { dir: "ltr" }, String(value));
+let groups = 0;
+
+// `label` is what a screen reader calls it, if not the page's question. `isOneOfMany` saves room.
+export const ratingScale = (scale, options) => new (scale.slider ? Slider : Buttons)(scale, options);
 
 class Scale {
   value = null;
@@ -17,74 +22,76 @@ class Scale {
   #typed = "";
   #typedAt = 0;
 
-  constructor(onChange) {
-    this.onChange = onChange;
+  constructor(scale, { onChange }) {
+    Object.assign(this, { scale, onChange });
   }
 
-  choose(value, offScale = "") {
-    Object.assign(this, { value, offScale });
-    this.draw();
-    this.onChange();
+  holds(value) {
+    const { low, high, step } = this.scale;
+    const steps = (value - low) / step;
+    return low <= value && value <= high && Math.abs(steps - Math.round(steps)) < 1e-6;
+  }
+
+  // For a value that was not typed.
+  choose(value) {
+    this.#typed = "";
+    this.#set(value);
   }
 
   // `key` is a digit, a minus, a decimal mark or Backspace.
   type(key) {
-    const isPaused = performance.now() - this.#typedAt > TYPING_SECONDS * 1000;
-    const hasAllDigits = /^-?\d$/.test(this.#typed) && Math.max(high, -low) < 10;
-    const isFinished = /\d$/.test(this.#typed) && (isPaused || hasAllDigits);
-    if (key === "-" || (/\d/.test(key) && isFinished)) this.#typed = "";
+    if (key === "-" || (/\d/.test(key) && this.#startsAnew(key))) this.#typed = "";
     this.#typed =
       key === "Backspace" ? this.#typed.slice(0, -1) : this.#typed + key.replace(",", ".");
     this.#typedAt = performance.now();
     const value = this.#typed ? Number(this.#typed) : NaN;
-    const steps = (value - low) / step;
-    const isPoint = low <= value && value <= high && Math.abs(steps - Math.round(steps)) < 1e-6;
-    if (isPoint) this.choose(value);
-    else this.choose(null, /\d/.test(this.#typed) ? this.#typed : "");
+    if (this.holds(value)) this.#set(value);
+    else this.#set(null, /\d/.test(this.#typed) ? this.#typed : "");
     this.focus();
   }
 
-  listen(input, ...events) {
-    for (const name of events) {
-      input.addEventListener(name, () => {
-        if (input.matches(":disabled")) return;
-        this.#typed = "";
-        this.choose(Number(input.value));
-      });
-    }
+  // Up to 10, a digit that cannot go on from the last corrects it: 5 and then 6 is 6.
+  #startsAnew(digit) {
+    if (!/\d$/.test(this.#typed)) return false;
+    if (performance.now() - this.#typedAt > TYPING_SECONDS * 1000) return true;
+    const reach = Math.max(this.scale.high, -this.scale.low);
+    const longer = Math.abs(Number(this.#typed + digit));
+    // Whoever types 11 or 100 for a scale that ends at 10 means neither 1 nor 0.
+    const overshoots = reach === 10 && (longer === 11 || longer === 100);
+    return /^-?\d+$/.test(this.#typed) && reach <= 10 && longer > reach && !overshoots;
+  }
+
+  #set(value, offScale = "") {
+    Object.assign(this, { value, offScale });
+    this.draw();
+    this.onChange();
   }
 }
 
 class Buttons extends Scale {
-  constructor(name, onChange) {
-    super(onChange);
-    this.radios = points.map(({ value }) =>
-      make("input", { type: "radio", name: `value${name}`, value }),
-    );
-    for (const radio of this.radios) this.listen(radio, "input");
+  constructor(scale, options) {
+    super(scale, options);
+    const { low, high, points } = scale;
+    const name = `rating${groups++}`;
+    this.radios = points.map(({ value }) => make("input", { type: "radio", name, value }));
     const labels = points.map(({ value, label }, i) => {
-      const face = make(
-        "span",
-        { class: "face" },
-        number(value),
-        " ",
-        make("span", { dir: "auto" }, label),
-      );
+      this.radios[i].addEventListener("input", () => this.choose(value));
+      const face = make("span", { class: "face" }, number(value), " ", worded("span", label));
       return make("label", { class: "option" }, this.radios[i], face);
     });
     const labelled = points.filter((point) => point.label);
     const hasInnerLabel = labelled.some(({ value }) => value !== low && value !== high);
     const widest = Math.max(...points.map(({ value }) => String(value).length));
-    // Among several stimuli the labels go below the row, so that more of them fit on a phone.
+    // Among several scales the labels go below the row, so that more of them fit on a phone.
     const isWorded =
-      (!name && (hasInnerLabel || labelled.length === points.length)) ||
+      (!options.isOneOfMany && (hasInnerLabel || labelled.length === points.length)) ||
       widest * points.length > ROW_CHARACTERS;
     const row = make(
       "div",
-      { class: `points ${isWorded ? "worded" : "bare"}`, role: "radiogroup", ...named(name) },
+      { class: `points ${isWorded ? "worded" : "bare"}`, role: "radiogroup", ...named(options) },
       ...labels,
     );
-    this.element = make("div", { class: "scale" }, row, !isWorded && marks(labelled, false));
+    this.element = make("div", { class: "scale" }, row, !isWorded && marks(scale, labelled));
     this.element.style.setProperty("--inset", `${50 / points.length}%`);
   }
 
@@ -98,27 +105,33 @@ class Buttons extends Scale {
 }
 
 class Slider extends Scale {
-  constructor(name, onChange) {
-    super(onChange);
+  constructor(scale, options) {
+    super(scale, options);
+    const { low, high, step, points } = scale;
     this.reading = make("output", { "aria-hidden": true, dir: "ltr" });
-    this.input = make("input", { type: "range", min: low, max: high, step, ...named(name) });
-    // A click or a tap on the thumb, where it rests, is a choice too. A tap there makes no click.
-    this.listen(this.input, "input", "click", "pointerup");
+    const input = make("input", { type: "range", min: low, max: high, step, ...named(options) });
+    this.input = input;
+    const take = () => (input.matches(":disabled") ? this.draw() : this.choose(Number(input.value)));
+    const finger = new Finger(input, {
+      slide: (x) => {
+        input.value = low + (high - low) * this.#shareAt(x); // The browser rounds it to a step.
+        take();
+      },
+      mark: () => this.choose.bind(this, this.value),
+    });
+    // A click on the thumb, where it rests, is a choice too.
+    for (const name of ["input", "click"])
+      input.addEventListener(name, () => (finger.isDown ? this.draw() : take()));
     const at = (value) => points.find((point) => point.value === value) ?? { value, label: "" };
     const marked = [...new Set([low, ...points.map(({ value }) => value), high])].map(at);
-    this.element = make(
-      "div",
-      { class: "scale slider" },
-      this.reading,
-      this.input,
-      marks(marked, true),
-    );
+    this.element = make("div", { class: "scale slider" }, this.reading, input, marks(scale, marked));
     this.draw();
   }
 
   draw() {
+    const { low, high, points } = this.scale;
     const label = points.find((point) => point.value === this.value)?.label;
-    if (this.value !== null) this.input.value = this.value;
+    this.input.value = this.value ?? (low + high) / 2;
     this.reading.textContent = this.value ?? "–";
     this.input.classList.toggle("untouched", this.value === null);
     this.input.setAttribute(
@@ -130,20 +143,25 @@ class Slider extends Scale {
   focus() {
     this.input.focus();
   }
+
+  #shareAt(x) {
+    const { left, width } = this.input.getBoundingClientRect();
+    const share = (x - left - THUMB_PIXELS / 2) / (width - THUMB_PIXELS);
+    return study.direction === "rtl" ? 1 - share : share;
+  }
 }
 
-export const PointScale = study.scale.slider ? Slider : Buttons;
-
-const named = (name) => (name ? { "aria-label": name } : { "aria-labelledby": "question" });
+const named = ({ label }) => (label ? { "aria-label": label } : { "aria-labelledby": "question" });
 
 // Each label stands at its point, and has the room up to halfway to its neighbours.
-function marks(marked, withNumbers) {
+function marks({ low, high, slider }, marked) {
   const places = marked.map(({ value }) => (value - low) / (high - low));
   const cells = marked.flatMap(({ value, label }, i) => {
     const at = places[i];
     const room = Math.min(1, at - (places[i - 1] ?? -1), (places[i + 1] ?? 2) - at);
-    const words = make("span", { class: i % 2 ? "odd" : "" }, make("bdi", {}, label));
-    const parts = withNumbers ? [number(Number(value.toFixed(2))), words] : [words];
+    // Margins follow an element's own direction, so only what is inside these may have another.
+    const words = make("span", { class: i % 2 ? "odd" : "" }, worded("bdi", label));
+    const parts = slider ? [number(Number(value.toFixed(2))), words] : [words];
     for (const part of parts) {
       part.style.setProperty("--at", at);
       part.style.setProperty("--room", room);
@@ -152,7 +170,7 @@ function marks(marked, withNumbers) {
     return parts;
   });
   // Buttons are read out with their labels already.
-  return make("div", { class: "marks", "aria-hidden": !withNumbers }, ...cells);
+  return make("div", { class: "marks", "aria-hidden": !slider }, ...cells);
 }
 
 // Where a word is wider than its room, every other label moves down a line.

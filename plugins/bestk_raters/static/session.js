@@ -1,6 +1,6 @@
 // A rater's side of the HTTP API, and what their browser remembers of the study.
 
-import { call } from "./connection.js";
+import { call, callOnce } from "./connection.js";
 import { study } from "./page.js";
 
 // Browsers can forbid storage. The page then works as well, but forgets on a reload.
@@ -27,7 +27,7 @@ export class Session {
   #token;
 
   constructor(query, onState) {
-    // A panel's placeholder that was never filled in would make all raters one.
+    // A panel's placeholder that was never filled in says nothing. The server refuses it as an ID.
     const filled = (name) => (query.get(name) ?? "").trim().replace(/^\{\{.*\}\}$/, "");
     this.key = query.get("key");
     this.fromPanel = Boolean(filled(study.id_parameter));
@@ -36,13 +36,25 @@ export class Session {
     this.onState = onState;
   }
 
-  // One of: consent, declined, practised, unsent, ending, comment.
+  // One of: consent, declined, practised, draft, unsent, ending, comment, comment_draft.
   recall(what) {
     return storage.get(this.#named(what));
   }
 
   remember(what, value) {
     storage.set(this.#named(what), value);
+  }
+
+  // What the server says of this rater now. It stores nothing, and is tried only once.
+  async look() {
+    const query = new URLSearchParams(location.search);
+    if (!this.fromPanel && !query.get(study.id_parameter)) query.set(study.id_parameter, this.rater);
+    const now = await callOnce(`api/study?${query}`);
+    if (now?.id === study.id) {
+      const { known, under_way, full, refused, no_consent } = now;
+      Object.assign(study, { known, under_way, full, refused, no_consent });
+    }
+    return now?.id === study.id;
   }
 
   // Returns whether the rater has yet to get their first task.
@@ -126,6 +138,10 @@ export class Preview {
 
   remember(what, value) {
     this.#memory[what] = value;
+  }
+
+  async look() {
+    return false;
   }
 
   async open() {

@@ -1,11 +1,13 @@
 // One stimulus: its text, its image or clip, and whether the rater can have seen or heard it.
 
-import { $, make, study, word } from "./page.js";
+import { Clip } from "./clip.js";
+import { enlarger } from "./enlarge.js";
+import { $, lines, make, study, word } from "./page.js";
 
 // Media is called a fault, until it does come, once nothing has arrived for this long.
 const STALLED_SECONDS = 15;
-// Browsers report a little less than was played.
-const PLAYED_SHARE = 0.95;
+// A browser has six connections to a server, and the page's own calls need some of them.
+const FETCHED_AT_ONCE = 2;
 
 // Of any media on the page, since on a slow line each waits for the others.
 let lastArrival = 0;
@@ -13,12 +15,23 @@ for (const name of ["progress", "load"]) {
   $("panels").addEventListener(name, () => (lastArrival = performance.now()), { capture: true });
 }
 
+// Starts to load as many as there is room for, in the order given.
+export function fetchInTurn(stimuli) {
+  const room = FETCHED_AT_ONCE - stimuli.filter((each) => each.isFetching).length;
+  const queue = stimuli.filter((each) => each.isQueued);
+  for (const each of queue.slice(0, Math.max(0, room))) each.fetch();
+}
+
 export class Stimulus {
   // "loading", "fault", "unplayed" or "ready"
   state = "ready";
   player = null;
+  isQueued = false;
+  wasPlayed = false;
   #media = null;
-  #stalled;
+  #clip = null;
+  #hasFailed = false;
+  #watch;
 
   // `name` is a letter or the word for the reference, and empty for a stimulus on its own.
   constructor(shown, name, onChange) {
@@ -34,11 +47,10 @@ export class Stimulus {
     );
     this.frame = shown.media && make("div", { class: "media" });
     // A browser that translates the page must leave what is rated alone.
-    const text =
-      shown.text && make("p", { class: "words", dir: "auto", translate: "no" }, shown.text);
+    const text = shown.text && lines(shown.text, { class: "words", translate: "no" });
     if (text && !name) text.id = "text";
     this.element = make("div", { class: "stimulus" }, this.frame, this.fault, text);
-    if (shown.media) this.#load();
+    if (shown.media) this.#prepare();
   }
 
   get isPlaying() {
@@ -49,57 +61,91 @@ export class Stimulus {
     return this.state === "loading" || this.state === "fault";
   }
 
+  get isFetching() {
+    if (!this.isMissing || this.isQueued || this.#hasFailed) return false;
+    // A player that has just been told to load has yet to choose its source.
+    const isStarting = this.player && this.player.networkState === this.player.NETWORK_NO_SOURCE;
+    return isStarting || (this.#clip?.isFetching ?? true);
+  }
+
   toggle() {
     if (this.isPlaying) this.player.pause();
     else this.player?.play().catch(() => {}); // The error event tells.
   }
 
+  fetch() {
+    this.isQueued = false;
+    lastArrival = performance.now();
+    if (!this.player) return void (this.#media.src = this.#address);
+    this.player.preload = "auto";
+    if (this.player.paused && !this.player.readyState) this.player.load();
+  }
+
   retry() {
     if (this.state !== "fault") return;
     if (this.fault.contains(document.activeElement)) $("question").focus({ preventScroll: true });
-    this.#load();
+    this.#prepare();
+    this.fetch();
     this.onChange();
   }
 
-  // A clip keeps its connection until it is emptied, and a browser has only six.
+  // A clip keeps its connection until it is emptied.
   release() {
-    clearInterval(this.#stalled);
+    clearInterval(this.#watch);
     this.#media?.removeAttribute("src");
     this.player?.load();
     this.#media = null;
   }
 
-  #load() {
+  // A proxy may serve the study from a folder.
+  get #address() {
+    return `.${this.shown.media}`;
+  }
+
+  #prepare() {
     this.release();
     const { kind } = this.shown;
     const label = `${word(kind)} ${this.name}`.trim();
     const media = (this.#media = make(kind === "image" ? "img" : kind));
-    const become = (state) => {
+    const review = () => {
       if (media !== this.#media) return;
-      this.#set(state);
+      this.#set(this.#assess());
       this.onChange();
     };
-    media.addEventListener("error", () => become("fault"));
+    media.addEventListener("error", () => {
+      this.#hasFailed ||= media === this.#media;
+      review();
+    });
     if (kind === "image") {
       media.alt = label;
-      media.addEventListener("load", () => become("ready"));
+      media.addEventListener("load", review);
       this.frame.replaceChildren(media, enlarger(media));
     } else {
-      this.player = Object.assign(media, { controls: true, preload: "auto", playsInline: true });
+      const settings = { controls: true, preload: "none", playsInline: true, src: this.#address };
+      this.player = Object.assign(media, settings);
       media.setAttribute("aria-label", label);
       media.setAttribute("controlslist", "nodownload noplaybackrate");
-      watch(media, become);
+      media.addEventListener("play", () => this.isQueued && this.fetch());
+      // However long ago the download ended, the wait for more begins now.
+      media.addEventListener("waiting", () => this.isMissing || (lastArrival = performance.now()));
+      this.#clip = new Clip(media, review);
       this.frame.replaceChildren(media);
     }
-    // An iPhone loads no clip until it is played, and is idle meanwhile.
-    const isIdle = () => this.player?.paused && media.networkState === media.NETWORK_IDLE;
-    const isStalled = () => performance.now() - lastArrival > STALLED_SECONDS * 1000;
-    lastArrival = performance.now();
-    this.#stalled = setInterval(() => {
-      if (this.state === "loading" && !isIdle() && isStalled()) become("fault");
-    }, 1000);
+    this.#watch = setInterval(review, 1000);
+    this.#hasFailed = false;
+    this.isQueued = true;
     this.#set("loading");
-    media.src = `.${this.shown.media}`; // A proxy may serve the study from a folder.
+  }
+
+  #assess() {
+    const clip = this.#clip;
+    this.#hasFailed ||= Boolean(clip?.isBlank);
+    if (this.#hasFailed) return "fault";
+    this.wasPlayed ||= Boolean(clip?.wasPlayed);
+    if (clip ? clip.isLoaded : !this.isQueued && this.#media.complete)
+      return clip && study.play_to_end && !this.wasPlayed ? "unplayed" : "ready";
+    const isStalled = performance.now() - lastArrival > STALLED_SECONDS * 1000;
+    return isStalled && (this.isFetching || this.isPlaying) ? "fault" : "loading";
   }
 
   #set(state) {
@@ -107,50 +153,3 @@ export class Stimulus {
     this.fault.hidden = state !== "fault";
   }
 }
-
-function watch(clip, become) {
-  // A browser that lacks a video's codec plays its sound, and reports no error.
-  const isBlank = () => clip.videoWidth === 0;
-  clip.addEventListener("loadeddata", () => {
-    become(isBlank() ? "fault" : study.play_to_end ? "unplayed" : "ready");
-  });
-  clip.addEventListener("ended", () => !isBlank() && wasPlayed(clip) && become("ready"));
-  clip.addEventListener("play", () => {
-    for (const other of document.querySelectorAll("audio, video"))
-      if (other !== clip) other.pause();
-  });
-}
-
-// Seeking to the end is not playing to it.
-function wasPlayed({ played, duration }) {
-  let seconds = 0;
-  for (let i = 0; i < played.length; i++) seconds += played.end(i) - played.start(i);
-  return seconds >= PLAYED_SHARE * duration - 0.1;
-}
-
-function enlarger(image) {
-  const button = make("button", { type: "button", class: "enlarge" }, word("enlarge"));
-  for (const each of [button, image]) {
-    each.addEventListener("click", () => {
-      $("canvas").replaceChildren(image.cloneNode());
-      setActualSize(false);
-      // Safari has no dialogs before 15.4.
-      if ($("enlarged").showModal) $("enlarged").showModal();
-      else $("enlarged").setAttribute("open", "");
-    });
-  }
-  return button;
-}
-
-function setActualSize(isActual) {
-  $("actual-size").setAttribute("aria-pressed", isActual);
-  $("canvas").classList.toggle("actual", isActual);
-}
-
-export function closeEnlarged() {
-  $("enlarged").close?.();
-  $("enlarged").removeAttribute("open");
-}
-
-$("close").addEventListener("click", closeEnlarged);
-$("actual-size").addEventListener("click", () => setActualSize(!$("canvas").matches(".actual")));

@@ -1,9 +1,17 @@
 // One task on the page: its stimuli, and when the rater may go on.
 
-import { $, study, word, write } from "./page.js";
+import { areEquallyLong, takeOver } from "./clip.js";
+import { closeEnlarged } from "./enlarge.js";
+import { $, direction, lines, make, study, word, write } from "./page.js";
 import { fitMarks } from "./scale.js";
-import { Choice, Ratings, panel } from "./screens.js";
-import { Stimulus, closeEnlarged } from "./stimulus.js";
+import { Choice, Ratings, panel, questions } from "./screens.js";
+import { scrollByKey } from "./scrolling.js";
+import { Stimulus, fetchInTurn } from "./stimulus.js";
+
+// What has the focus is scrolled clear of the reference, which stays at the top of the window.
+const keepClear = new ResizeObserver(([{ target }]) =>
+  document.documentElement.style.setProperty("--reference-height", `${target.offsetHeight}px`),
+);
 
 export class TaskView {
   task = null;
@@ -12,9 +20,15 @@ export class TaskView {
   #screen = null;
   #shownAt = 0;
   #isOffline = false;
+  #isSkipping = false;
+  #hasSetInPlace = false;
+  #onDraft;
+  #draft = "";
 
-  // `onAnswer` gets the task and the answer's body. `onSkip` gets it, and whether media is missing.
-  constructor(onAnswer, onSkip) {
+  // Each gets the task: `onAnswer` with the answer's body, `onSkip` with whether media is missing,
+  // and `onDraft` with what `show` needs to bring the rater's work back.
+  constructor({ onAnswer, onSkip, onDraft }) {
+    this.#onDraft = onDraft;
     const finish = (act, detail) => {
       const { task } = this;
       this.lock();
@@ -23,26 +37,40 @@ export class TaskView {
     $("form").addEventListener("submit", (event) => {
       event.preventDefault();
       if (!this.task) return;
-      if (!this.#obstacle()) finish(onAnswer, this.#screen.answer);
-      else if (this.#screen.lack) this.#screen.focus();
+      this.#isSkipping = false;
+      if (!this.#obstacle()) return finish(onAnswer, this.#screen.answer);
+      if (this.#screen.lack) this.#screen.focus();
+      this.#refresh();
     });
     $("skip").addEventListener("click", () => {
-      if (this.task)
-        finish(
-          onSkip,
-          this.#stimuli.some((each) => each.isMissing),
-        );
+      if (!this.task) return;
+      const isMissing = this.#stimuli.some((each) => each.isMissing);
+      const given = this.#screen.values.filter((value) => value !== null);
+      if (this.#isSkipping || isMissing || given.length < 2) return finish(onSkip, isMissing);
+      this.#isSkipping = true;
+      this.#refresh();
     });
+    $("in-place").addEventListener("input", () => (this.#hasSetInPlace = true));
+    const onPlay = ({ target }) => takeOver(target, this.#players, $("in-place").checked);
+    $("panels").addEventListener("play", onPlay, { capture: true });
+    $("panels").addEventListener("keydown", scrollByKey);
     document.addEventListener("keydown", (event) => this.#onKey(event));
+    $("question").textContent = questions.length > 1 ? word("questions") : questions[0].question;
+    $("question").dir = direction($("question").textContent);
   }
 
   get isPlaying() {
     return this.#stimuli.some((each) => each.isPlaying);
   }
 
+  get #players() {
+    return this.#stimuli.map(({ player }) => player).filter(Boolean);
+  }
+
   // Call it once the screen is visible, since labels are measured.
-  show(task, note) {
+  show(task, note, draft) {
     for (const each of this.#stimuli) each.release();
+    this.task = null;
     const refresh = () => this.#refresh();
     const isAlone = task.stimuli.length === 1 && !task.reference;
     const rated = task.stimuli.map(
@@ -50,8 +78,16 @@ export class TaskView {
     );
     this.#reference = task.reference && new Stimulus(task.reference, word("reference"), refresh);
     this.#stimuli = [this.#reference, ...rated].filter(Boolean);
-    this.#screen = new (study.screen === "choice" ? Choice : Ratings)(rated, refresh);
+    this.#screen = new (study.screen === "choice" ? Choice : Ratings)(rated, () => {
+      this.#isSkipping = false;
+      refresh();
+    });
+    if (draft) {
+      this.#screen.values = draft.values;
+      this.#stimuli.forEach((each, i) => (each.wasPlayed = draft.played[i]));
+    }
     this.task = task;
+    this.#isSkipping = false;
     this.#shownAt = performance.now();
 
     $("count").textContent = word(task.practice ? "practice_count" : "count", {
@@ -59,13 +95,9 @@ export class TaskView {
       most: task.most,
     });
     $("bar").value = task.done / task.most;
-    $("note").textContent = note;
-    $("panels").className = isAlone ? "single" : study.screen;
-    $("panels").replaceChildren(...this.#screen.elements);
-    if (this.#reference) {
-      $("panels").prepend(panel(this.#reference));
-      $("panels").firstChild.classList.add("reference");
-    }
+    $("note").replaceChildren(...(note ? [lines(note)] : []));
+    $("in-place-box").hidden = this.#players.length < 2;
+    this.#layOut(isAlone ? "single" : study.screen);
     refresh();
     fitMarks();
     if (task.wait) setTimeout(refresh, task.wait * 1000 + 20);
@@ -73,7 +105,7 @@ export class TaskView {
 
   // What is shown stays what was sent.
   lock() {
-    for (const each of this.#stimuli) each.player?.pause();
+    for (const each of this.#players) each.pause();
     closeEnlarged();
     this.task = null;
     this.#refresh();
@@ -83,6 +115,18 @@ export class TaskView {
     if (this.task && this.#isOffline && !isOffline) for (const each of this.#stimuli) each.retry();
     this.#isOffline = isOffline;
     this.#refresh();
+  }
+
+  #layOut(kind) {
+    $("panels").className = kind;
+    $("panels").replaceChildren(make("div", { class: "rated" }, ...this.#screen.elements));
+    if (!this.#reference) return;
+    const reference = panel(this.#reference);
+    reference.classList.add("reference");
+    $("panels").classList.add(`with-${this.#reference.shown.kind}`);
+    $("panels").prepend(reference);
+    keepClear.disconnect();
+    keepClear.observe(reference);
   }
 
   // Why the rater cannot go on yet, or nothing.
@@ -98,10 +142,17 @@ export class TaskView {
 
   #refresh() {
     const hint = this.task ? this.#obstacle() : word(this.#isOffline ? "unsent" : "saving");
-    write($("hint"), hint);
+    write($("hint"), this.task && this.#isSkipping ? word("hint_skip") : hint);
     $("panels").disabled = !this.task;
     $("next").setAttribute("aria-disabled", Boolean(hint));
     $("skip").setAttribute("aria-disabled", !this.task);
+    if (!this.task) return;
+    fetchInTurn(this.#stimuli);
+    if (!this.#hasSetInPlace) $("in-place").checked = areEquallyLong(this.#players);
+    const draft = { values: this.#screen.values, played: this.#stimuli.map((s) => s.wasPlayed) };
+    // A tab in which nothing happens must not write over another's work.
+    if (JSON.stringify(draft) !== this.#draft) this.#onDraft(this.task, draft);
+    this.#draft = JSON.stringify(draft);
   }
 
   #onKey(event) {

@@ -98,7 +98,7 @@ def test_video_plays_and_a_slider_needs_a_choice_by_keyboard(serve, visit, tmp_p
     expect(page.locator("#hint")).to_have_text("Choose a rating.")
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("slider", name="How do you rate this?")).to_be_focused()
-    page.keyboard.press("End"), page.keyboard.press("ArrowLeft"), page.keyboard.press("Enter")
+    page.keyboard.type("100"), page.keyboard.press("ArrowLeft"), page.keyboard.press("Enter")
     at_task(page, 2)
     expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", "not chosen yet")
     assert [row.value for row in study.rows()] == [99]
