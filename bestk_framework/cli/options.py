@@ -11,6 +11,7 @@ import click
 from ..extension.registry import Registry
 from ..model.errors import InputError
 from ..storage.cases import read_cases
+from ..storage.journal_file import is_database
 
 
 def current_registry() -> Registry:
@@ -38,10 +39,8 @@ class OutputFile(click.Path):
             raise InputError(f"{file} cannot be written: its folder does not exist.")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InputError(f"{file} cannot be written: permission denied.")
-        if path.is_file():
-            with path.open("rb") as existing:
-                if existing.read(16) == b"SQLite format 3\0":
-                    raise InputError(f"{file} is a journal or a database. Name another file.")
+        if is_database(path):
+            raise InputError(f"{file} is a journal or a database. Name another file.")
         return path
 
 
@@ -94,7 +93,7 @@ def run_options(*names: str) -> list[click.Option]:
         ),
         _option("--max-cost", type=float, metavar="X", help="The most money to spend."),
         _option("--minimize", is_flag=True, help="Select the smallest means."),
-        _option("--seed", type=int, help="Makes the run repeatable [0]."),
+        _option("--seed", type=int, help="Makes the run repeatable [0; on --cases, a new one]."),
         _option("--scale", metavar="LOW:HIGH", help="The range that every sample lies in."),
         _option("--sigma", type=float, help="The noise's standard deviation, at most."),
         _option("--drift/--no-drift", help="Allow for a shift that all arms share over time."),
@@ -104,6 +103,7 @@ def run_options(*names: str) -> list[click.Option]:
             callback=_cases,
             help="Score the arms on these cases, one a line.",
         ),
+        _option("--known", metavar="PATH", help="Reuse the scores in this journal or file."),
         _option(
             "--paired", is_flag=True, help="Score the arms on the same seeds, or a file's rows."
         ),

@@ -78,7 +78,8 @@ def _stop_signals() -> list[signal.Signals]:
 
 def _refuse_overwriting(options: Mapping[str, Any], recipe: Mapping[str, Any]) -> None:
     """An output file, which `OutputFile` gives as a path, must be no other file of this run."""
-    others = [options.get("journal"), recipe.get("cases_file"), *recipe["options"].values()]
+    others = [options.get("journal"), options.get("known"), recipe.get("cases_file")]
+    others += recipe["options"].values()
     taken = {os.path.realpath(name) for name in others if isinstance(name, str) and name}
     for name, value in options.items():
         if isinstance(value, Path) and (value.is_file() or not value.exists()):

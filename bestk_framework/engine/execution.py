@@ -18,6 +18,7 @@ from ..sampling.backend import ArmSet
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
 from ..sampling.ledger import CallLedger
+from ..sampling.lists import ListFetch
 from ..sampling.source import RunTerms, Source
 from ..storage.journal import Journal
 from .preparation import Prepared
@@ -160,10 +161,14 @@ class Execution:
             tally.add_row(given := await self.source.row())
             return given
 
-        rng = np.random.default_rng([self.settings.seed, 0, 1])
+        rng = np.random.default_rng([slot_map.order_seed, 0, 1])
         sampler = Sampler(self.source.fetch, self.noise, rng, row)
         if slot_map.duels:
             verdicts = Verdicts(sampler.watched(tally.count_calls).fetch, slot_map)
             return attrs.evolve(sampler, fetch=verdicts).watched(tally.add_verdicts)
+        sampler = sampler.watched(tally.count_calls)
+        if slot_map.cases is not None:
+            listed = ListFetch(sampler.fetch, self.source.limit, slot_map, self.journal)
+            sampler = attrs.evolve(sampler, fetch=listed, line_up=listed.line_up)
         sampler = sampler.watched(tally.add_samples)
         return sampler.scaled(-1) if self.settings.minimize else sampler

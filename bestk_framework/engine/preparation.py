@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -13,7 +13,7 @@ from ..model.noise import Bounded, Estimated, Noise
 from ..model.prices import arm_prices
 from ..model.settings import Settings
 from ..model.slots import SlotMap
-from ..model.vocabulary import SLOTS, Guarantee, Rows, Scope, Slot, weakest
+from ..model.vocabulary import SLOTS, Floats, Guarantee, Rows, Scope, Slot, weakest
 from ..sampling.backend import ArmSet
 from ..sampling.batches import batch_sizes
 from ..sampling.people import RowDesk
@@ -39,9 +39,15 @@ class Prepared:
     adaptive_prefetch: bool
     repeat_policy: RepeatPolicy
     warnings: tuple[str, ...]
+    seed_given: bool = True
 
 
-def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared:
+def prepare(
+    settings: Settings,
+    arm_set: ArmSet,
+    registry: Registry,
+    known: Mapping[str, Floats] | None = None,
+) -> Prepared:
     duels = arm_set.has_duels
     noise = Bounded(0, 1) if duels else settings.noise or arm_set.noise or Estimated()
     check_settings(settings, arm_set, noise)
@@ -56,6 +62,8 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
     rows = _rows(settings, arm_set, drift)
     by = "wins" if duels else settings.by
     n = len(arm_set.names)
+    scores = {arm: known[name] for arm, name in enumerate(arm_set.names) if known and name in known}
+    sign = -1 if settings.minimize else 1
     problem = Problem(
         n=n,
         k=settings.k,
@@ -79,7 +87,10 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
         prices=arm_prices(settings.cost, arm_set.names),
         batch_sizes=batch_sizes(arm_set.arms),
         resident=resident if (resident := settings.resident or 0) in range(1, n) else None,
+        known={} if settings.generalize else {arm: sign * own for arm, own in scores.items()},
     )
+    if rows == "cases" and cases is not None and not (duels or arm_set.desk):
+        problem = attrs.evolve(problem, begun=problem)
     check_algorithm(algorithm, problem)
     concurrency = settings.concurrency or arm_set.concurrency
     ahead = arm_set.ahead if settings.ahead is None else settings.ahead
@@ -96,7 +107,9 @@ def prepare(settings: Settings, arm_set: ArmSet, registry: Registry) -> Prepared
         ),
         declared=settings.declared(),
         noise=noise,
-        slot_map=SlotMap(arm_set.names, settings.seed, rows in ("cases", "moments"), cases, duels),
+        slot_map=SlotMap(
+            arm_set.names, settings.seed, rows in ("cases", "moments"), cases, duels, scores
+        ),
         problem=problem,
         algorithm=algorithm,
         guarantee=weakest(

@@ -7,12 +7,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
+from ..model.algorithm import Problem
 from ..model.errors import InputError
 from ..model.vocabulary import weakest
 from ..sampling.backend import ArmSet
 from ..storage import cases
 from ..storage.journal import Journal
+from ..storage.lists import put_known, read_orders
 from .preparation import Prepared
 
 #: To change one of these after seeing the samples would void the guarantee, or reuse a seed.
@@ -33,6 +36,8 @@ FIXED = (
     "order",
     "versus",
 )
+#: These may change. But where arms have orders of their own, the first values go on choosing them.
+PACING = ("epsilon", "budget", "prices", "batch_sizes", "resident")
 #: The kinds of journal, and where each one's samples come from.
 KINDS = {
     "streams": "sample()",
@@ -111,7 +116,25 @@ def resumed(journal: Journal, prepared: Prepared) -> Prepared:
     declared = journal.get("declared")
     if declared is None:
         declared = prepared.declared
-    return attrs.evolve(prepared, warnings=warnings, guarantee=guarantee, declared=declared)
+    prepared.slot_map.orders.update(read_orders(journal))
+    return attrs.evolve(
+        prepared,
+        warnings=warnings,
+        guarantee=guarantee,
+        declared=declared,
+        seed_given=not journal.get("seed_drawn"),
+        problem=attrs.evolve(prepared.problem, begun=_as_begun(journal, prepared)),
+    )
+
+
+def _as_begun(journal: Journal, prepared: Prepared) -> Problem | None:
+    """None if the run began on the shared order, as all did that stored no pacing."""
+    pacing, problem = journal.get("pacing"), prepared.problem.begun
+    if pacing is None or problem is None or (journal.last_row() and not prepared.slot_map.orders):
+        return None
+    return attrs.evolve(
+        problem, **{name: np.array(x) if isinstance(x, list) else x for name, x in pacing.items()}
+    )
 
 
 def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | None) -> None:
@@ -122,6 +145,12 @@ def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | N
     journal.put("fingerprint", fingerprint)
     journal.put("revision", prepared.algorithm.revision)
     journal.put("declared", list(prepared.declared))
+    if not prepared.seed_given:
+        journal.put("seed_drawn", True)
+    if slot_map.known:
+        put_known(journal, slot_map.known)
+    if begun := prepared.problem.begun:
+        journal.put("pacing", {name: np.asarray(getattr(begun, name)).tolist() for name in PACING})
     if slot_map.duels:
         journal.need_format(2)
         journal.put("duels", True)
@@ -135,11 +164,14 @@ def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | N
                 "numbers, lists and dicts. Give their IDs or indices."
             )
         journal.need_format(2)
+        texts = [] if whole else [cases.text(case) for case in slot_map.cases]
         listed = {
             "fingerprint": cases.fingerprint(slot_map.cases),
             "cases": list(slot_map.cases) if whole else None,
-            "labels": None if whole else cases.labels(slot_map.cases),
+            "labels": [cases.shortened(text) for text in texts] or None,
         }
+        if any(len(text) > cases.LABEL_LENGTH for text in texts):
+            listed["digests"] = [cases.digest(text) for text in texts]
         journal.put("case_list", listed)
 
 
@@ -161,6 +193,8 @@ def _differences(
     if (listed and listed["fingerprint"]) != (slot_map.cases and cases.fingerprint(slot_map.cases)):
         had = len(journal.slot_map.cases or ())
         yield f"it has another list of cases, {had:,} long" if had else "it has no list of cases"
+    elif stored["seed"] == settings["seed"] and journal.slot_map.order_seed != slot_map.order_seed:
+        yield "it began with other known scores (leave out --known to go on with those)"
     if list(names) != journal.names:
         gone, new = set(journal.names) - set(names), set(names) - set(journal.names)
         if gone:

@@ -23,6 +23,7 @@ from ..model.settings import Settings
 from ..model.vocabulary import Status
 from ..sampling.backend import ArmSet, Backend
 from ..sampling.desk import Desk, DeskSource
+from ..sampling.lists import ListSimulator
 from ..sampling.people import PeopleSource, RowDesk
 from ..sampling.pool import Pool
 from ..sampling.row_pool import RowPool
@@ -30,8 +31,8 @@ from ..sampling.simulated import SimulatedSource
 from ..sampling.source import RunTerms, Source
 from ..storage.journal import Journal
 from .execution import Execution
-from .preparation import prepare
-from .resuming import bind, in_journal_order, kind_of, resumed
+from .opening import Opening
+from .resuming import bind, kind_of, resumed
 
 #: How often a run looks for a stop and commits what has arrived, in seconds.
 TICK = 0.05
@@ -46,6 +47,7 @@ class Job:
     backend: Backend
     settings: Settings
     registry: Registry
+    opening: Opening = attrs.Factory(Opening)
     observers: Iterable[Observer] = ()
     #: The values of the options that observers' plugins add.
     observer_options: Mapping[str, Any] = attrs.Factory(dict)
@@ -65,13 +67,14 @@ class Job:
                 raise InputError(f"{observer!r} is no observer: it needs an on_event() method.")
         async with _ungrouped(), AsyncExitStack() as stack:
             arm_set = await stack.enter_async_context(self.backend.open(self.settings))
-            prepared = prepare(self.settings, arm_set, self.registry)
-            journal = None
-            if path := self.journal or arm_set.journal:
+            journal, path = None, self.journal or arm_set.journal
+            open_run = partial(self.opening.prepare, self.settings, arm_set, self.registry)
+            if not (path and os.path.exists(path)):  # A run that is refused leaves no file.
+                arm_set, prepared = open_run(None)
+            if path:
                 journal = stack.enter_context(Journal(path, create=True))
                 journal.lock()
-                if (reordered := in_journal_order(journal, arm_set)) is not arm_set:
-                    arm_set, prepared = reordered, prepare(self.settings, reordered, self.registry)
+                arm_set, prepared = open_run(journal)
             workers = anyio.create_task_group()
             with journal.transaction() if journal else nullcontext():  # None lacks standings.
                 if journal:
@@ -98,7 +101,9 @@ class Job:
         specs = self.registry.all("observer").values()
         known = {param.name for spec in specs for param in spec.params}
         if unknown := sorted(options.keys() - known):
-            names = sorted({*attrs.fields_dict(Settings), "scale", "sigma", "journal", *known})
+            names = sorted(
+                {*attrs.fields_dict(Settings), "scale", "sigma", "journal", "known", *known}
+            )
             raise InputError(f'There is no option "{unknown[0]}". Known: {", ".join(names)}.')
         made = (
             spec.create(**{p.name: options[p.name] for p in spec.params if p.name in options})
@@ -109,7 +114,9 @@ class Job:
 
 def _source(arm_set: ArmSet, workers: TaskGroup, terms: RunTerms) -> Source:
     if arm_set.simulator:
-        return SimulatedSource(terms, arm_set.simulator)
+        if terms.slot_map.cases is None:
+            return SimulatedSource(terms, arm_set.simulator)
+        return SimulatedSource(terms, ListSimulator(arm_set.simulator, terms.slot_map))
     if isinstance(arm_set.desk, RowDesk):
         return PeopleSource(terms, arm_set.desk)
     if isinstance(arm_set.desk, Desk):

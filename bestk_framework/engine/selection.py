@@ -28,7 +28,7 @@ async def select(
     epsilon: float = 0.0,
     budget: int | None = None,
     minimize: bool = False,
-    seed: int = 0,
+    seed: int | None = None,
     journal: str | os.PathLike[str] | None = None,
     observers: Iterable[Observer] = (),
     plugins: Iterable[object] | Registry = (),
@@ -40,7 +40,8 @@ async def select(
     names to functions. With probability 1 − `delta`, no arm ends on the wrong side by more than
     `result.epsilon`, which is at most `epsilon` when `result.status` is "certified". At most
     `budget` samples are drawn. If `journal` exists, the run goes on from there. Every option of
-    `bestk run` is a keyword too: with `cases`, each function is called with a case of that list.
+    `bestk run` is a keyword too: with `cases`, each function is called with a case of that list,
+    in an order that is drawn afresh unless `seed` is given. `known` has scores that need no call.
 
     Raises `InputError` before any sample is drawn, and `SampleError` for a value that is not
     finite or is off the scale. An arm that keeps failing ends the run with the status "failed".
@@ -68,15 +69,14 @@ def select_sync(arms: Arms, k: int | None = None, **options: Any) -> Result:
 
 def check_options(arm_set: ArmSet, k: int | None = None, **options: Any) -> None:
     """Raise the `InputError` that `select` would for these arms and settings. Nothing is drawn."""
-    from .preparation import prepare
-
     job = job_for(arm_set, {"k": k, **options})
-    prepare(job.settings, arm_set, job.registry)
+    job.opening.prepare(job.settings, arm_set, job.registry, None)
 
 
 def job_for(arms: Arms, options: Mapping[str, Any]) -> Job:
     """The run that these keywords of `select` ask for."""
     from ..extension.registry import Registry
+    from .opening import Opening
     from .runner import Job
 
     settings, others = Settings.from_options(options)
@@ -85,6 +85,7 @@ def job_for(arms: Arms, options: Mapping[str, Any]) -> Job:
         backend=as_backend(arms),
         settings=settings,
         registry=plugins if isinstance(plugins, Registry) else Registry(plugins),
+        opening=Opening(others.pop("known", None), options.get("seed") is not None),
         observers=others.pop("observers", ()),
         journal=others.pop("journal", None),
         observer_options=others,

@@ -40,7 +40,7 @@ class Standings:
         costs = self._source.costs(terms)
         error = terms.control.error
         void = isinstance(error, SampleError)
-        in_full = terms.slot_map.size and terms.slot_map.size * terms.slot_map.streams
+        in_full = terms.slot_map.size and int(terms.slot_map.sizes().sum())
         result = Result(
             selected=board.names(chosen),
             status=status,
@@ -62,6 +62,8 @@ class Standings:
             calls_unfinished=terms.ledger.unfinished,
             rows=problem.rows,
             cases=problem.cases,
+            seed_given=prepared.seed_given,
+            samples_known=sum(terms.slot_map.known_counts.values()),
             calls_in_full=in_full,
             cost=None if costs is None else float(costs.sum()),
             cost_in_full=self._source.cost_in_full(terms),
@@ -155,11 +157,22 @@ class Standings:
         if board.rank_best is not None or board.differences is not None:
             columns += self._comparisons()
         arms = list(map(ArmResult, *columns))
+        if slot_map.known:
+            arms = [self._with_known(index, arm) for index, arm in enumerate(arms)]
         if costs is None:
             return arms
         prices = self._prepared.problem.prices
         money = zip(arms, repeat(None) if prices is None else prices.tolist(), costs.tolist())  # noqa: B905
         return [attrs.evolve(arm, price=price, cost=cost) for arm, price, cost in money]
+
+    def _with_known(self, index: int, arm: ArmResult) -> ArmResult:
+        """The mean of an arm that is known in full is exact, if the result is about the list."""
+        slot_map, problem = self._terms.slot_map, self._prepared.problem
+        arm = attrs.evolve(arm, known=slot_map.known_counts.get(index, 0))
+        if arm.known != problem.cases or problem.generalize:
+            return arm
+        mean = float(slot_map.known[index].mean())
+        return attrs.evolve(arm, mean=mean, lower=mean, upper=mean)
 
     def _comparisons(self) -> list[list[Any]]:
         """The ranks, who is beaten, and the differences."""

@@ -9,6 +9,7 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,9 @@ from ..sampling.desk import Desk
 from ..sampling.duels import Duels
 from ..storage.asked import Asked
 from ..storage.journal import Answer, Journal
+from .opening import Opening
 from .preparation import prepare
-from .resuming import bind, in_journal_order
+from .resuming import bind
 from .study_run import StudyRun, question_id, stored_arms
 
 WEEK = 7 * 24 * 3600.0
@@ -77,6 +79,7 @@ class Study:
         the budget and ε given here. Another one there is refused.
         """
         settings, others = Settings.from_options({"k": k, **options})
+        opening = Opening(others.pop("known", None), options.get("seed") is not None)
         if others:
             raise InputError(f'A study has no option "{next(iter(others))}".')
         if isinstance(names, str):
@@ -84,11 +87,13 @@ class Study:
         study = cls(path, Registry(plugins))
         listed = names.names if isinstance(names, Duels) else list(names)
         arm_set = ArmSet(names=listed, desk=Desk(duels=isinstance(names, Duels)))
-        prepared = prepare(settings, arm_set, study._registry)
-        study._registry.prefer([prepared.algorithm, *prepared.problem.subroutines.values()])
+        open_study = partial(opening.prepare, settings, arm_set, study._registry)
+        if not study.path.exists():  # A study that is refused leaves no file.
+            open_study(None)
         with Journal(path, create=True) as journal, journal.transaction():
-            arm_set = in_journal_order(journal, arm_set)
-            bind(journal, prepare(settings, arm_set, study._registry), arm_set, "study")
+            arm_set, prepared = open_study(journal)
+            study._registry.prefer([prepared.algorithm, *prepared.problem.subroutines.values()])
+            bind(journal, prepared, arm_set, "study")
             if journal.get("standings") is None:
                 StudyRun(journal, study._registry).advance()
         return study

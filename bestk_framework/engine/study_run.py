@@ -20,7 +20,7 @@ from ..sampling.source import RunTerms
 from ..storage.asked import Asked
 from ..storage.journal import Journal
 from .execution import Execution
-from .preparation import prepare
+from .opening import Opening
 from .resuming import resumed
 
 
@@ -38,9 +38,10 @@ class StudyRun:
     def __init__(self, journal: Journal, registry: Registry) -> None:
         self._journal = journal
         self._stored = journal.get("settings")
-        arm_set = stored_arms(journal)
-        prepared = resumed(journal, prepare(journal.settings(), arm_set, registry))
-        self.run = Execution(prepared, arm_set, journal, _SuspendingSource)
+        arm_set, prepared = Opening().prepare(
+            journal.settings(), stored_arms(journal), registry, journal
+        )
+        self.run = Execution(resumed(journal, prepared), arm_set, journal, _SuspendingSource)
         assert isinstance(self.run.source, _SuspendingSource)
         self.source = self.run.source
         self.run.start()

@@ -29,7 +29,6 @@ class Tally:
             self.repeated += int(batch.repeated.sum())
 
     def add_samples(self, batch: Batch) -> None:
-        self.count_calls(batch)
         self._add(batch.arms, batch.counts, batch.sums)
 
     def add_verdicts(self, batch: Batch) -> None:

@@ -80,6 +80,12 @@ class Problem:
     batch_sizes: Ints | None = attrs.field(default=None, eq=False)
     #: The most arms that are loaded at once, if that is not all. To ask for another costs a load.
     resident: int | None = None
+    #: By arm: a score for each case of the list, with NaN for a gap. `Sampler.draw` hands them
+    #: over in their turn, at no cost. Under `generalize` it still does, and this is empty.
+    known: Mapping[int, Floats] = attrs.field(factory=dict, eq=False)
+    #: If `Sampler.line_up` may be used: the problem with the settings that the run began with.
+    #: Only these may decide what is lined up, or a resumed run would spend δ a second time.
+    begun: Problem | None = None
 
     @property
     def has_question(self) -> bool:

@@ -31,6 +31,8 @@ class ArmResult:
     #: The declared price of one of its calls, and the money that all of them took.
     price: float | None = None
     cost: float | None = None
+    #: If the run has known scores: how many are this arm's. They are not among its `samples`.
+    known: int | None = None
 
     @property
     def differs(self) -> bool:
@@ -68,7 +70,11 @@ class Findings:
     calls_unfinished: int = 0
     #: What the arms were compared on, or None for independent samples.
     rows: Rows | None = None
-    #: The length of the list of cases, and the calls that scoring all of it would take.
+    #: False if bestk drew the seed, so that no arm can have been tuned on its order.
+    seed_given: bool = True
+    #: Scores that were given as `known`. They are not among the `samples`.
+    samples_known: int = 0
+    #: The length of the list of cases, and the calls that scoring all that is not known would take.
     cases: int | None = None
     calls_in_full: int | None = None
     #: Money, if calls have a price or report one: spent, for scoring the whole list, and allowed.

@@ -97,6 +97,10 @@ async def _no_row() -> Row:
     raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
 
 
+def _no_order(arm: int, cases: Ints) -> tuple[Ints, bool]:
+    raise TypeError("In this run an arm cannot have an order of its own: see Problem.begun.")
+
+
 @attrs.frozen(eq=False)
 class Sampler:
     """Hands out fresh samples: no value is handed out twice."""
@@ -108,6 +112,10 @@ class Sampler:
     rng: np.random.Generator
     #: Where a person is a row: the next who finished, in the order that they began.
     row: Callable[[], Awaitable[Row]] = _no_row
+    #: `line_up(arm, cases)` makes these cases, by their indices, the arm's next samples. Lined-up
+    #: cases may be drawn ahead. A run that lines up any case must line up all, and no known one.
+    #: It gives back the cases, and whether they are those asked for: a journal's own come first.
+    line_up: Callable[[int, Ints], tuple[Ints, bool]] = _no_order
 
     async def draw(
         self,
@@ -172,7 +180,7 @@ class Sampler:
             given = await self.row()
             return attrs.evolve(given, values=given.values * factor)
 
-        return Sampler(fetch, self.noise.scaled(factor), self.rng, row)
+        return attrs.evolve(self, fetch=fetch, noise=self.noise.scaled(factor), row=row)
 
     def watched(self, watch: Callable[[Batch], None]) -> Sampler:
         """The same sampler, but `watch` sees every batch, a last partial one included."""
@@ -186,4 +194,4 @@ class Sampler:
             watch(batch)
             return batch
 
-        return Sampler(fetch, self.noise, self.rng, self.row)
+        return attrs.evolve(self, fetch=fetch)

@@ -1,11 +1,13 @@
 """What each slot of each stream stands for.
 
 A stream belongs to an arm and has the arm's index. Among duels it belongs to a pair of arms, and
-has the pair's number. Slots with the same number form a row.
+has the pair's number. Slots with the same number form a row, unless some scores of a list are
+known or an arm has an order of its own: then a slot is a call, and a row is a case.
 """
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -15,7 +17,7 @@ import attrs
 import numpy as np
 
 from .arms import Draw, seed_of
-from .vocabulary import Ints
+from .vocabulary import Floats, Ints
 
 #: A stream and one of its slots.
 Place = tuple[int, int]
@@ -52,6 +54,11 @@ class SlotMap:
     paired: bool = False
     cases: Sequence[Any] | None = None
     duels: bool = False
+    #: By arm: a score for each case of the list, with NaN for a gap. A known case has no slot.
+    known: Mapping[int, Floats] = attrs.Factory(dict)
+    #: By arm, if it has an order of its own: the case of each slot so far. These grow in a run.
+    orders: dict[int, list[int]] = attrs.Factory(dict)
+    _gaps: dict[int, Ints] = attrs.field(factory=dict, init=False)
 
     @property
     def calls_a_case(self) -> int:
@@ -60,8 +67,28 @@ class SlotMap:
 
     @property
     def size(self) -> int | None:
-        """How many slots each stream has, if they end."""
+        """How many slots a stream with no known score has, if they end."""
         return None if self.cases is None else len(self.cases) * self.calls_a_case
+
+    def sizes(self) -> Ints:
+        """On a list, how many calls it takes to score all of each stream."""
+        sizes = np.full(self.streams, self.size or 0)
+        for arm, count in self.known_counts.items():
+            sizes[arm] -= count
+        return sizes
+
+    def cases_of(self, stream: int) -> Sequence[int] | Ints:
+        """On a list, the indices of the stream's cases in the order that they are called."""
+        if stream in self.orders:
+            return self.orders[stream]
+        if stream in self.known and stream not in self._gaps:
+            self._gaps[stream] = self._order[np.isnan(self.known[stream][self._order])]
+        return self._gaps.get(stream, self._order)
+
+    def known_in_turn(self, arm: int, first: int, count: int) -> Floats:
+        """The arm's known scores on this stretch of the shared order, with NaN for a gap."""
+        cases = self._order[first : first + count]
+        return self.known[arm][cases] if arm in self.known else np.full(len(cases), np.nan)
 
     @property
     def streams(self) -> int:
@@ -90,7 +117,9 @@ class SlotMap:
         if self.duels and self.is_swapped(stream, slot):
             names.reverse()
         row = slot // self.calls_a_case
-        index = None if self.cases is None else int(self._order[row])
+        index = None if self.cases is None else int(self.cases_of(stream)[row])
+        if index is not None:
+            row = int(self.rows[index])
         return Draw(
             names[0],
             slot,
@@ -117,5 +146,26 @@ class SlotMap:
         return {name: arm for arm, name in enumerate(self.names)}
 
     @cached_property
+    def known_counts(self) -> dict[int, int]:
+        return {arm: int(np.isfinite(scores).sum()) for arm, scores in self.known.items()}
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Each case's row, which seeds its calls whenever they are made."""
+        rows: Ints = case_order(len(self.cases or ()), self.seed).argsort()
+        return rows
+
+    @cached_property
+    def order_seed(self) -> int:
+        """Known scores may come from a run with the same seed, whose order must not be reused."""
+        if not self.known:
+            return self.seed
+        digest = hashlib.sha256()
+        for arm in sorted(self.known):
+            digest.update(b"%d:" % arm)
+            digest.update(np.nan_to_num(self.known[arm], nan=np.inf).astype("<f8").tobytes())
+        return seed_of(f"{self.seed}:known:{digest.hexdigest()}")
+
+    @cached_property
     def _order(self) -> Ints:
-        return case_order(len(self.cases or ()), self.seed)
+        return case_order(len(self.cases or ()), self.order_seed)

@@ -74,10 +74,13 @@ class Source(abc.ABC):
 
     def cost_in_full(self, terms: RunTerms) -> float | None:
         prices, size = arm_prices(terms.settings.cost, terms.slot_map.names), terms.slot_map.size
-        return None if prices is None or size is None else float(prices.sum() * size)
+        return None if prices is None or size is None else float(prices @ terms.slot_map.sizes())
 
     async def row(self) -> Row:
         raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
+
+    def limit(self, stream: int, end: int) -> None:  # noqa: B027
+        """Between requests: draw no slot of this stream from `end` on, until told otherwise."""
 
     def under_way(self) -> int:
         """How many calls have started and not ended."""
@@ -153,6 +156,9 @@ class StreamSource(WaitingSource):
     @abc.abstractmethod
     async def fill(self) -> None:
         """Return when `is_over()`."""
+
+    def limit(self, stream: int, end: int) -> None:
+        self.streams.limit(stream, end)
 
     def is_over(self) -> bool:
         """Whether the request is met, or never will be."""

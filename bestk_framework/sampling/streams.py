@@ -302,6 +302,10 @@ class Streams:
         stream.end = min(stream.end, slot)
         self._recount()
 
+    def limit(self, index: int, end: int) -> None:
+        """Between requests: move the end of a stream, either way."""
+        self._streams[index].end = end
+
     def ends(self) -> list[Place]:
         """For each stream that has run out early, the first slot that it lacks."""
         return [(i, stream.end) for i, stream in self._streams.items() if stream.end < self._size]

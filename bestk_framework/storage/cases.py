@@ -29,20 +29,20 @@ def read_cases(path: Path) -> list[str]:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if len(data) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES / 1e6:g} MB. List the cases' IDs or paths.")
-    text = decode(path, data)
-    if "\0" in text:
+    lines = decode(path, data)
+    if "\0" in lines:
         raise InputError(f"{path} is not plain text. Save it as text, with one case a line.")
-    if not (cases := [case for line in re.split("[\r\n]", text) if (case := line.strip())]):
+    if not (cases := [case for line in re.split("[\r\n]", lines) if (case := line.strip())]):
         raise InputError(f"{path} has no cases. Write one a line.")
     return cases
 
 
 def fingerprint(cases: Sequence[Any]) -> str:
     """The same in every process for the same list, in the same order."""
-    digest = hashlib.sha256()
+    hashed = hashlib.sha256()
     for case in cases:
-        digest.update(json.dumps(_described(case, ())).encode() + b"\n")
-    return digest.hexdigest()
+        hashed.update(json.dumps(_described(case, ())).encode() + b"\n")
+    return hashed.hexdigest()
 
 
 def labels(cases: Sequence[Any]) -> list[str]:
@@ -57,9 +57,30 @@ def is_json(cases: Sequence[Any]) -> bool:
         return False
 
 
-def _label(case: Any) -> str:
-    text = case if isinstance(case, str) else json.dumps(_described(case, ()), ensure_ascii=False)
+def text(case: Any) -> str:
+    """The whole content of a case."""
+    return case if isinstance(case, str) else json.dumps(_described(case, ()), ensure_ascii=False)
+
+
+def fields(case: Any) -> Mapping[str, Any]:
+    """A record's fields by name. Other cases have none."""
+    described = _described(case._asdict() if hasattr(case, "_asdict") else case, ())
+    return described if isinstance(described, dict) else {}
+
+
+def shortened(text: str) -> str:
     return text if len(text) <= LABEL_LENGTH else text[: LABEL_LENGTH - 1] + "…"
+
+
+def digest(text: str) -> str:
+    """Stands for a case that is too long for its label. A short one stands for itself."""
+    if len(text) <= LABEL_LENGTH:
+        return text
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _label(case: Any) -> str:
+    return shortened(text(case))
 
 
 def _described(thing: Any, within: tuple[int, ...]) -> Any:

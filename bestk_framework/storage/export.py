@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import csv
 import json
+import math
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from typing import TextIO
 
-from .journal import Journal
+import attrs
+
+from .journal import Answer, Journal
 
 COLUMNS = ("arm", "slot", "value", "status", "rater", "stimulus", "time", "meta")
 
@@ -20,7 +25,7 @@ def write_export(journal: Journal, file: TextIO) -> None:
     slot_map, writer = journal.slot_map, csv.writer(file)
     cases = slot_map.cases
     writer.writerow([*COLUMNS, *["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases)])
-    for answer in journal.answers():
+    for answer in chain(_known(journal), journal.answers()):
         row = [
             spreadsheet_text(answer.arm),
             answer.slot,
@@ -28,7 +33,7 @@ def write_export(journal: Journal, file: TextIO) -> None:
             answer.status,
             spreadsheet_text(answer.rater),
             spreadsheet_text(answer.stimulus),
-            datetime.fromtimestamp(answer.time, UTC).isoformat(timespec="milliseconds"),
+            _when(answer.time),
             spreadsheet_text(json.dumps(answer.meta, ensure_ascii=False) if answer.meta else None),
             *[spreadsheet_text(answer.rival)] * slot_map.duels,
         ]
@@ -36,6 +41,21 @@ def write_export(journal: Journal, file: TextIO) -> None:
             index = answer.case_index
             row += [index, None if index is None else spreadsheet_text(cases[index])]
         writer.writerow(row)
+
+
+def _known(journal: Journal) -> Iterator[Answer]:
+    """Known scores have no slot and no time."""
+    for arm, scores in journal.slot_map.known.items():
+        for index, score in enumerate(scores.tolist()):
+            if not math.isnan(score):
+                answer = Answer(journal.names[arm], None, score, "counted", time=math.nan)
+                yield attrs.evolve(answer, meta={"known": True}, case_index=index)
+
+
+def _when(time: float) -> str:
+    if math.isnan(time):
+        return ""
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
 
 
 def spreadsheet_text(cell: object) -> str:

@@ -11,20 +11,24 @@ from functools import cached_property
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from ..model.events import Event, plain
 from ..model.records import restored
 from ..model.result import Result
 from ..model.settings import Settings
 from ..model.slots import Place, SlotMap
+from ..model.vocabulary import Floats
 from .calls import Calls
 from .cases import labels as labelled
 from .journal_file import JournalFile
+from .lists import read_known, read_orders
 
 _FORMAT_2_SETTINGS = (
     *("cases", "paired", "generalize", "approximate", "by", "order", "versus"),
     *("failure_score", "trust_repeats"),
 )
+_FORMAT_3_SETTINGS = ("cost", "max_cost", "resident")
 #: A sample: the stream, the slot, the value, the Unix time and any notes.
 Record = tuple[int, int, float, float, Mapping[str, Any] | None]
 
@@ -67,6 +71,8 @@ class Journal(JournalFile):
                 self.need_format(2)
             else:
                 del stored[name]
+        if any(name in declared for name in _FORMAT_3_SETTINGS):
+            self.need_format(3)
         self.put("settings", stored)
 
     def _plain_settings(self) -> Settings:
@@ -84,7 +90,8 @@ class Journal(JournalFile):
         labels = listed and (listed["labels"] or labelled(listed["cases"]))
         settings = self._plain_settings()
         paired = bool(labels) or (settings.has_rows and not self.get("duels"))
-        return SlotMap(self.names, settings.seed, paired, labels, bool(self.get("duels")))
+        duels, known, orders = bool(self.get("duels")), read_known(self), read_orders(self)
+        return SlotMap(self.names, settings.seed, paired, labels, duels, known, orders)
 
     @property
     def lineup(self) -> SlotMap:
@@ -105,6 +112,24 @@ class Journal(JournalFile):
     def read(self, after: int = 0) -> Iterator[tuple[int, int, float]]:
         """The arm, slot and value of each sample that was stored after `last_row()` was `after`."""
         return self._db.execute("SELECT arm, slot, value FROM samples WHERE id > ?", (after,))
+
+    def scores(self) -> dict[str, Floats]:
+        """On a list: each arm's score on each case, known ones included, with NaN for a gap.
+
+        A score that was filled in for a call that failed is a gap.
+        """
+        query = "SELECT arm, slot, value FROM samples WHERE json_extract(meta, '$.failed') IS NULL"
+        samples, slot_map = self._db.execute(query).fetchall(), self._latest_slot_map()
+        gaps = np.full(len(slot_map.cases or ()), np.nan)
+        columns = [slot_map.known.get(arm, gaps).copy() for arm in range(len(self.names))]
+        for arm, slot, value in samples:
+            columns[arm][slot_map.cases_of(arm)[slot]] = value
+        return dict(zip(self.names, columns, strict=True))
+
+    def _latest_slot_map(self) -> SlotMap:
+        """Call it after reading samples: a run may be adding to the orders."""
+        self.slot_map.orders.update(read_orders(self))
+        return self.slot_map
 
     def last_row(self) -> int:
         return self._db.execute("SELECT max(id) FROM samples").fetchone()[0] or 0
@@ -146,6 +171,7 @@ class Journal(JournalFile):
         standing_in = {(answer.arm, answer.slot) for answer in noted if answer.status == "counted"}
         query = "SELECT arm, slot, value, time, meta FROM samples ORDER BY time, id"
         samples = (self._answer(row[:2], *row[2:]) for row in self._db.execute(query))
+        self._latest_slot_map()
         own = (answer for answer in samples if (answer.arm, answer.slot) not in standing_in)
         return heapq.merge(map(self._with_case, noted), own, key=lambda answer: answer.time)
 
@@ -160,7 +186,8 @@ class Journal(JournalFile):
 
     def _with_case(self, answer: Answer) -> Answer:
         slot_map = self.slot_map
-        index = slot_map.draw(0, answer.slot).case_index if answer.slot is not None else None
+        stream = 0 if slot_map.duels else slot_map.index.get(answer.arm, 0)
+        index = slot_map.draw(stream, answer.slot).case_index if answer.slot is not None else None
         rival = answer.meta.get("rival") if slot_map.duels and answer.meta else None
         return attrs.evolve(answer, rival=rival, case_index=index)
 

@@ -13,7 +13,7 @@ from typing import Any, Self
 from ..model.errors import InputError
 
 #: The newest format. A journal has the oldest that can hold it.
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"bstk")
 
 _TABLES = (
@@ -29,6 +29,14 @@ _TABLES = (
     " PRIMARY KEY (arm, slot))",
     "CREATE TABLE events (id INTEGER PRIMARY KEY, name TEXT NOT NULL, json TEXT NOT NULL)",
 )
+
+
+def is_database(path: str | os.PathLike[str]) -> bool:
+    """Whether this is an SQLite file, as a journal is."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 class _Unreadable(sqlite3.DatabaseError):
