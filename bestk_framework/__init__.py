@@ -1,5 +1,6 @@
 """Find the best k of n options from noisy, costly samples, with a guarantee that holds."""
 
+from .engine.scoring import score_all
 from .engine.selection import select, select_sync
 from .engine.study import Question, Study
 from .extension.hooks import hookimpl
@@ -41,6 +42,7 @@ __all__ = [
     "SubGaussian",
     "current_draw",
     "hookimpl",
+    "score_all",
     "select",
     "select_sync",
 ]

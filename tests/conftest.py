@@ -1,4 +1,5 @@
 import gc
+import itertools
 import json
 import random
 from pathlib import Path
@@ -103,3 +104,9 @@ class Log(list):
 def event_log():
     """An observer that keeps what it is told."""
     return Log()
+
+
+@pytest.fixture(autouse=True)
+def _drawn_seeds(monkeypatch):
+    """Within a test, the runs that draw their seed get 0, 1, 2 and so on."""
+    monkeypatch.setattr("bestk_framework.engine.opening.draw_seed", itertools.count().__next__)

@@ -18,16 +18,17 @@ from .output import printable
 from .plugins import plugins
 from .resume import resume_command
 from .run import run
+from .score import score
 from .status import status
 
-_OWN = {command.name: command for command in (run, status, plugins)}
+_OWN = {command.name: command for command in (run, score, status, plugins)}
 #: These depend on the plugins.
 _MADE = {"resume": resume_command, "export": export_command}
 
 
 class _MainGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        own = ["run", "resume", "status", "export", "plugins"]
+        own = ["run", "resume", "status", "export", "score", "plugins"]
         return own + sorted(current_registry().all("command").keys() - own)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:

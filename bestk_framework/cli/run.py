@@ -88,12 +88,14 @@ def _refuse_overwriting(options: Mapping[str, Any], recipe: Mapping[str, Any]) -
             taken.add(os.path.realpath(value))
 
 
-def _run(backend: Backend, options: dict[str, Any]) -> None:
+def start(backend: Backend, options: dict[str, Any]) -> None:
     registry = current_registry()
     name, own = current_backend()
     recipe = {"backend": name, "options": own, "folder": os.getcwd(), "plugins": registry.files}
     if cases_file := click.get_current_context().meta.get("bestk.cases_file"):
         recipe["cases_file"] = cases_file
+    if options["known"]:
+        recipe["known"] = options["known"]
     carry_out(backend, options, registry, recipe)
 
 
@@ -101,5 +103,5 @@ run = backend_group(
     "run",
     help="Select the best k arms of a backend.",
     params=lambda: observer_options(run_options()),
-    callback=_run,
+    callback=start,
 )

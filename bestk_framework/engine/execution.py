@@ -113,7 +113,7 @@ class Execution:
         """Run the algorithm, and say how the run ended if it turns out not to be certified."""
         problem = self.problem
         try:
-            if problem.has_question:
+            if problem.has_question or self._prepared.algorithm.exhaustive:
                 await self._prepared.algorithm.run(problem, self._sampler(), self._board)
         except Stopped as stop:
             self._warnings += filter(None, [stop.warning])
@@ -130,7 +130,7 @@ class Execution:
         control.ended = True
         if isinstance(control.error, SampleError):  # The noise model is false, and so is its proof.
             ending = "failed"
-        else:
+        elif board.leaders is not None or not self._prepared.algorithm.exhaustive:
             board.close()
             if board.tolerance <= self.settings.epsilon:
                 ending, control.error = "certified", None

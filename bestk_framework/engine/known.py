@@ -108,13 +108,8 @@ class _KnownReader:
 
     def _journal(self, path: str) -> None:
         with Journal(path) as journal:
-            listed, labels = journal.get("case_list"), journal.slot_map.cases
-            if labels is None or journal.get("duels") or journal.get("kind") == "simulation":
-                raise InputError(
-                    f"{path} has no scores to reuse: only a run of live arms on a list of --cases "
-                    "keeps them."
-                )
-            columns = journal.scores()
+            listed, labels = journal.get("case_list"), journal.slot_map.cases or ()
+            columns = journal.scores_to_reuse()
         cases = self._finder.cases
         if stored.fingerprint(cases[: len(labels)]) == listed["fingerprint"]:
             found: list[Sequence[int]] = [(place,) for place in range(len(labels))]

@@ -24,6 +24,10 @@ from .preparation import Prepared, prepare
 from .resuming import in_journal_order
 
 
+def draw_seed() -> int:
+    return secrets.randbits(32)
+
+
 @attrs.define
 class Opening:
     #: The option as the user gave it.
@@ -41,7 +45,9 @@ class Opening:
         if begun and not self.seed_given:
             settings = attrs.evolve(settings, seed=begun.settings().seed)
         elif draws:  # Arms may have been tuned on the first cases of any order that was used.
-            settings = attrs.evolve(settings, seed=secrets.randbits(32))
+            settings = attrs.evolve(settings, seed=draw_seed())
+        if begun and settings.drift is None:  # A backend's default may have changed since.
+            arm_set = attrs.evolve(arm_set, drift=bool(begun.settings().drift))
         known = self._known(settings, arm_set, registry, begun)
         arm_set = _with_known_arms(arm_set, known)
         if isinstance(settings.cost, Mapping):  # An arm that is never called needs no price.

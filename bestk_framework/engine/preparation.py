@@ -18,6 +18,7 @@ from ..sampling.backend import ArmSet
 from ..sampling.batches import batch_sizes
 from ..sampling.people import RowDesk
 from ..sampling.source import RepeatPolicy
+from ..stats.full_evaluation import SCORE_ALL
 from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
 
 #: How far a desk offers ahead, and the pool among rows, unless the user says.
@@ -146,7 +147,9 @@ def _repeat_policy(settings: Settings, problem: Problem, algorithm: Algorithm) -
 
 def _algorithm(settings: Settings, registry: Registry) -> Algorithm:
     chosen: Algorithm | None = settings.algorithm
-    if isinstance(settings.algorithm, str):
+    if settings.algorithm == SCORE_ALL.name:  # It is no rival of the others, so no plugin has it.
+        chosen = SCORE_ALL
+    elif isinstance(settings.algorithm, str):
         chosen = registry.get("algorithm", settings.algorithm)
     if not isinstance(chosen, Algorithm | None):
         raise InputError(f"algorithm must be a name or an Algorithm, not {chosen!r}.")

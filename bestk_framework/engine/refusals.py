@@ -37,7 +37,7 @@ def check_algorithm(algorithm: Algorithm, problem: Problem) -> None:
     asked["--versus"] = problem.versus is not None
     if not algorithm.handles_questions and (flags := [flag for flag in asked if asked[flag]]):
         raise InputError(f"{name} finds the best k means, and cannot answer {flags[0]}. {instead}")
-    if algorithm.check and problem.has_question:
+    if algorithm.check and (problem.has_question or algorithm.exhaustive):
         algorithm.check(problem)
 
 

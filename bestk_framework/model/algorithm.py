@@ -119,3 +119,5 @@ class Algorithm:
     handles_questions: bool = False
     #: Whether, on a declared scale, it counts the values in `Batch.repeated` at their worst.
     charges_repeats: bool = False
+    #: Whether it must run to its end even if the answer is plain, as with one arm.
+    exhaustive: bool = False

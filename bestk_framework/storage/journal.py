@@ -13,6 +13,7 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from ..model.errors import InputError
 from ..model.events import Event, plain
 from ..model.records import restored
 from ..model.result import Result
@@ -113,11 +114,16 @@ class Journal(JournalFile):
         """The arm, slot and value of each sample that was stored after `last_row()` was `after`."""
         return self._db.execute("SELECT arm, slot, value FROM samples WHERE id > ?", (after,))
 
-    def scores(self) -> dict[str, Floats]:
+    def scores_to_reuse(self) -> dict[str, Floats]:
         """On a list: each arm's score on each case, known ones included, with NaN for a gap.
 
         A score that was filled in for a call that failed is a gap.
         """
+        if self.slot_map.cases is None or self.get("duels") or self.get("kind") == "simulation":
+            raise InputError(
+                f"{self.path.name} has no scores to reuse: only a run of live arms on a list of "
+                "--cases keeps them."
+            )
         query = "SELECT arm, slot, value FROM samples WHERE json_extract(meta, '$.failed') IS NULL"
         samples, slot_map = self._db.execute(query).fetchall(), self._latest_slot_map()
         gaps = np.full(len(slot_map.cases or ()), np.nan)

@@ -125,12 +125,12 @@ def test_a_file_of_cases_runs_resumes_without_the_file_and_exports(bestk, encodi
 
 def test_a_study_on_cases_decides_as_select_does(race, decisions, tmp_path):
     chances, path = {"a": 0.9, "b": 0.2, "c": 0.1}, tmp_path / "study.bestk"
-    Study.create(path, chances, 1, scale="0:1", cases=CASES)
+    Study.create(path, chances, 1, scale="0:1", cases=CASES, seed=0)
     while questions := Study.open(path).ask(25):
         with Study.open(path) as study:
             for q in questions:
                 study.tell(q.id, random.Random(q.case).random() < chances[q.arm])
-    expected = race({name: scorer(p, []) for name, p in chances.items()}, cases=CASES)
+    expected = race({name: scorer(p, []) for name, p in chances.items()}, cases=CASES, seed=0)
     assert decisions(Study.open(path).result()) == decisions(expected)
     with pytest.raises(InputError, match="plain JSON"):
         Study.create(tmp_path / "other", chances, 1, cases=[object()])

@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from bestk_framework import InputError, Study, current_draw, select_sync
+from bestk_framework import BackendError, InputError, Study, current_draw, score_all, select_sync
 from bestk_framework.plugin import Journal, write_export
 
 N = 300
@@ -56,8 +56,7 @@ def test_a_study_draws_its_seed_once(tmp_path):
 
 
 def test_mending_the_failures_of_one_run_does_not_fool_the_next():
-    """The seeds are drawn, so δ makes a false alarm a one in a million event."""
-    seen, options = Calls(), {"delta": 1e-6, "k": 1, **ON_LIST}
+    seen, options = Calls(), {"k": 1, **ON_LIST}
     table = {"main": 1.0 * (_DICE < 0.5), "new": np.zeros(N)}
     select_sync(seen.arms(table, table), budget=200, **options)
     table["new"][[index for _, index in seen]] = 1
@@ -212,3 +211,25 @@ def test_bad_known_scores_are_refused_before_any_call(tmp_path, options, message
         select_sync(calls.arms("ab"), 1, journal=tmp_path / "run", **ON_LIST | options)
     assert not calls
     assert not (tmp_path / "run").exists()
+
+
+def test_one_arm_is_scored_on_every_case_across_a_stop(tmp_path):
+    calls, path = Calls(), tmp_path / "main"
+    with pytest.raises(BackendError, match=r'Not every case was scored.*"budget"'):
+        score_all(calls.arms("b"), CASES, journal=path, budget=50)
+    assert score_all(calls.arms("b"), CASES, journal=path) == {"b": TABLE["b"].tolist()}
+    assert len(calls) == N
+    result = select_sync(calls.arms("a"), 1, known=path, **ON_LIST)
+    assert (result.selected, result.arms[1].mean) == (["a"], TABLE["b"].mean())
+
+
+def test_the_command_line_keeps_scores_and_resumes_a_run_that_reused_them(bestk, tmp_path):
+    (tmp_path / "cases.txt").write_text("\n".join(CASES[:40]))
+    words = ["command", "--cases", "cases.txt", "--scale", "0:1", "--json", "--journal"]
+    assert bestk("score", *words, "main.bestk", "--arm", "main=echo 0").json["samples"] == 40
+    new = ["--arm", "new=echo 1", "--known", "main.bestk", "-k", 1, "--budget", 2]
+    assert bestk("run", *words, "new.bestk", *new).json["status"] == "budget"
+    (tmp_path / "main.bestk").unlink()
+    result = bestk("resume", "new.bestk", "--budget", 40, "--json").json
+    assert (result["selected"], result["samples_known"]) == (["new"], 40)
+    assert result["status"] == "certified"

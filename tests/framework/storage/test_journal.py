@@ -127,7 +127,7 @@ def test_a_second_run_is_refused_while_readers_are_welcome(coins, path):
 def test_what_is_no_journal_of_ours_is_named_and_left_untouched(race, coins, tmp_path):
     (tmp_path / "text").write_text("item,score\n" * 99)
     race(coins(0.9, 0.1), journal=tmp_path / "newer")
-    for name, statement in [("other", "CREATE TABLE t (x)"), ("newer", "PRAGMA user_version = 3")]:
+    for name, statement in [("other", "CREATE TABLE t (x)"), ("newer", "PRAGMA user_version = 4")]:
         with closing(sqlite3.connect(tmp_path / name)) as db:
             db.execute(statement)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}

@@ -49,6 +49,7 @@ def bestk_backends():
         "gaussian --means 2,1,0 --versus 1 --epsilon 0.2",
         "gaussian --means 2,1,0 -k 3 --order --budget 50",
         "python scored:arms -k 1 --cases 'my cases' --scale 0:1 --failure-score 0 --retries 0"
+        " --seed 1"
         " --generalize --approximate --concurrency 1",
         "python scored:arms -k 1 --by wins --drift --trust-repeats --concurrency 1",
         "python scored:arms -k 1 --paired --budget 30 --concurrency 1",
