@@ -50,7 +50,7 @@ class CaseFinder:
     def _by_content(self) -> Index:
         """Journals and exports shorten a long case, so its label counts if it tells it apart."""
         index: defaultdict[str | None, list[int]] = defaultdict(list)
-        shortened: defaultdict[str, set[str]] = defaultdict(set)
+        shortened: defaultdict[str | None, set[str]] = defaultdict(set)
         for place, text in enumerate(self.texts):
             index[text].append(place)
             if len(text) > stored.LABEL_LENGTH:

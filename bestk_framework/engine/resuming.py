@@ -132,9 +132,8 @@ def _as_begun(journal: Journal, prepared: Prepared) -> Problem | None:
     pacing, problem = journal.get("pacing"), prepared.problem.begun
     if pacing is None or problem is None or (journal.last_row() and not prepared.slot_map.orders):
         return None
-    return attrs.evolve(
-        problem, **{name: np.array(x) if isinstance(x, list) else x for name, x in pacing.items()}
-    )
+    first: Any = {name: np.array(x) if isinstance(x, list) else x for name, x in pacing.items()}
+    return attrs.evolve(problem, **first)
 
 
 def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | None) -> None:
