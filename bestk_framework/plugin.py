@@ -18,7 +18,7 @@ from .sampling.desk import Desk
 from .sampling.functions import FunctionArm
 from .sampling.people import RowDesk
 from .sampling.run import Run
-from .sampling.sessions import session_duels, session_ratings
+from .sampling.sessions import bearable_skips, session_duels, session_ratings
 from .stats.cases import CaseEvidence
 from .stats.goals import Claims, Goal
 from .stats.intervals import Intervals, bet_weight
@@ -76,6 +76,7 @@ __all__ = [
     "TableFormat",
     "amendments",
     "as_backend",
+    "bearable_skips",
     "bet_weight",
     "case_order",
     "check_options",

@@ -4,6 +4,7 @@ Invariants:
 
 1. A row has its number before anything of it is seen.
 2. Rows reach the algorithm in the order of their numbers, up to the first that is under way.
+   Only a stop passes over such a row, and the result is then not proven.
 3. A row that is dropped stays dropped, and its place is free again.
 """
 
@@ -95,6 +96,8 @@ class PeopleSource(WaitingSource):
         self._journal, self._most = terms.journal, desk.people
         self.rows = StoredRows(terms.journal)
         self._next = 0
+        #: The rows that were under way at a stop, with finished ones after them.
+        self._passed = 0
         desk.attach(self)
 
     def end(self, number: int, row: Row | None) -> bool:
@@ -119,8 +122,11 @@ class PeopleSource(WaitingSource):
 
     async def row(self) -> Row:
         await self.wait(self.is_over)
-        if self._next not in self.rows.finished:
-            raise Stopped(self.terms.control.stopping or "budget")
+        while self._next not in self.rows.finished:
+            if self._next >= max(self.rows.finished, default=0):
+                raise Stopped(self.terms.control.stopping or "budget")
+            self._passed += self._next in self.rows.under_way
+            self._next += 1
         self._next += 1
         return self.rows.finished[self._next - 1]
 
@@ -138,6 +144,16 @@ class PeopleSource(WaitingSource):
         if first is not None and not self.terms.control.ended:
             behind = sum(number > first for number in self.rows.finished)
             yield (
-                f"People who have finished and do not count yet: {behind:,}. They count once "
-                "everyone who began before them has finished or left."
+                f"The result waits for someone who is still in their session. People who began "
+                f"later and have finished: {behind:,}. They are in the means and the best guess, "
+                "and count towards the guarantee once that person has finished or left."
+            )
+
+    def doubts(self) -> Iterator[str]:
+        if self._passed:
+            yield (
+                f"Sessions that were under way at the end, and were left out so that everyone who "
+                f"finished counts: {self._passed:,}. Slower people may rate differently, so the "
+                "result is approximate. For a proof, let the sessions under way finish or lapse "
+                "before you stop."
             )

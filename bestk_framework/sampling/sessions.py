@@ -35,6 +35,11 @@ def session_duels(
     return session_ratings(1 / np.arange(1.0, len(pairs) + 1), size, rng, most)
 
 
+def bearable_skips(offered: float) -> float:
+    """How many of these ratings may be skipped and counted at their worst. More stall a study."""
+    return 5 + 0.005 * offered
+
+
 def _share(weights: Floats, total: int, room: Ints, rng: np.random.Generator) -> Ints:
     """Split `total` in proportion to the weights, as far as each has room."""
     room = np.where(weights > 0, room, 0)

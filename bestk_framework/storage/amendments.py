@@ -46,6 +46,16 @@ def exclude_answers_by(journal: Journal, rater: str, reason: str) -> None:
         )
 
 
+def change_reason(journal: Journal, rater: str, old: str, new: str) -> None:
+    """Give another reason for those of a rater's answers that are excluded for `old`."""
+    with journal.transaction() as db:
+        db.execute(
+            "UPDATE answers SET meta = json_set(meta, '$.reason', ?)"
+            " WHERE rater = ? AND json_extract(meta, '$.reason') = ?",
+            (new, rater, old),
+        )
+
+
 def remove_answers_by(journal: Journal, rater: str) -> None:
     with journal.transaction() as db:
         db.execute("DELETE FROM answers WHERE rater = ?", (rater,))

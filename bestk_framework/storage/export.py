@@ -15,6 +15,8 @@ import attrs
 from .journal import Answer, Journal
 
 COLUMNS = ("arm", "slot", "value", "status", "rater", "stimulus", "time", "meta")
+#: What a study with raters notes of a rating. Each is a column too, if any rating has it.
+RATING_NOTES = ("content", "question", "role")
 
 
 def write_export(journal: Journal, file: TextIO) -> None:
@@ -24,7 +26,9 @@ def write_export(journal: Journal, file: TextIO) -> None:
     """
     slot_map, writer = journal.slot_map, csv.writer(file)
     cases = slot_map.cases
-    writer.writerow([*COLUMNS, *["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases)])
+    noted = _rating_notes(journal)
+    added = [*["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases), *noted]
+    writer.writerow([*COLUMNS, *added])
     for answer in chain(_known(journal), journal.answers()):
         row = [
             spreadsheet_text(answer.arm),
@@ -40,7 +44,14 @@ def write_export(journal: Journal, file: TextIO) -> None:
         if cases:
             index = answer.case_index
             row += [index, None if index is None else spreadsheet_text(cases[index])]
-        writer.writerow(row)
+        writer.writerow([*row, *(spreadsheet_text((answer.meta or {}).get(n)) for n in noted)])
+
+
+def _rating_notes(journal: Journal) -> list[str]:
+    if journal.get("kind") not in ("desk", "people"):
+        return []
+    found = {name for answer in journal.answers() for name in answer.meta or ()}
+    return [name for name in RATING_NOTES if name in found]
 
 
 def _known(journal: Journal) -> Iterator[Answer]:

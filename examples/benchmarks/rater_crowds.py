@@ -35,12 +35,14 @@ class Crowd:
     contents: int = 1
     at_once: int = 1
 
-    def run(self, seed: int, k: int = 1, **options: object) -> Result:
+    def run(self, seed: int, k: int = 1, study: str = "", **options: object) -> Result:
         own = {name: options.pop(name) for name in ("people", "session") if name in options}
         rows = (f"{i},{i} {c},{c}\n" for i in range(self.items) for c in range(self.contents))
         with tempfile.TemporaryDirectory() as folder:
             items = Path(folder, "items.csv")
             items.write_text("item,text,content\n" + "".join(rows))
+            Path(folder, "study.toml").write_text(study)
+            own["study"] = str(Path(folder, "study.toml"))
             raters = Raters(items=str(items), lease=1e9, say=print, **own)
             return select_sync(_Unserved(self, raters), k, seed=seed, **options)
 
@@ -52,16 +54,16 @@ class _Unserved:
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
-        fieldwork = self.raters.prepare(settings)
+        study = self.raters.prepare(settings)
 
         @asynccontextmanager
         async def attend(run: Run) -> AsyncIterator[None]:
             run.journal.query("PRAGMA synchronous = OFF")
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._rate, fieldwork.dispatcher(run))
+                tasks.start_soon(self._rate, study.dispatcher(run))
                 yield
 
-        yield attrs.evolve(fieldwork.arm_set(), attend=attend)
+        yield attrs.evolve(study.arm_set(), attend=attend)
 
     async def _rate(self, dispatcher: Dispatcher) -> None:
         crowd, here = self.crowd, []

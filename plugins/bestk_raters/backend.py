@@ -17,7 +17,7 @@ from bestk_framework.plugin import ArmSet, Run, Settings
 from .design.stimuli import Items, read_items
 from .design.study import Design
 from .design.study_file import read_design
-from .fieldwork import review
+from .fieldwork import leaving, review
 from .fieldwork.commits import Committer
 from .fieldwork.dispatch import Dispatcher
 from .fieldwork.exclusion import MARK
@@ -173,12 +173,15 @@ class Study:
         yield from self._caveats()
         if self.roster:
             yield from review.conduct_warnings(self.roster, result)
+            yield from leaving.warnings(self.roster, result)
 
     def _announce(self, base: str, roster: Roster, journal: Path) -> None:
         say, state = self.options.say, roster.state
         say(f"Link for raters:     {base}/?key={quote(state['rater_key'], safe='')}")
         say(f"Dashboard (private): {base}/dashboard?key={state['dashboard_key']}")
-        so_far = f", with {roster.tally['counted']:,} ratings so far" * bool(roster.raters)
+        so_far = f", with {roster.tally['ratings']:,} ratings so far" * bool(
+            roster.tally["ratings"]
+        )
         say(f"Journal:             {journal}{so_far}")
         if state["paused"]:
             say("The study is paused. Resume it on the dashboard.")

@@ -46,6 +46,10 @@ class Screen:
         """How many answers it takes."""
         return len({credit.position for credit in self.credits})
 
+    @property
+    def items(self) -> set[str]:
+        return {item for credit in self.credits for item in (credit.item, credit.rival) if item}
+
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Screen:
         credits = [Credit(**credit) for credit in stored["credits"]]

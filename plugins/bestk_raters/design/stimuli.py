@@ -178,6 +178,12 @@ class Items:
         self.stimuli = stimuli
         self.notes = notes
         self.by_key = {each.key: each for listed in stimuli.values() for each in listed}
+        self.content_of = {
+            each.key: name
+            for name, content in contents.items()
+            for listed in content.stimuli.values()
+            for each in listed
+        }
         #: The items that list a stimulus. Two systems may well give the same translation.
         self.owners: dict[str, list[str]] = defaultdict(list)
         for item, listed in stimuli.items():

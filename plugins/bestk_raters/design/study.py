@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 from urllib.parse import quote
@@ -111,3 +112,6 @@ class Design:
     endings: Mapping[Outcome, Ending]
     #: What the user should hear at the start.
     notes: Sequence[str] = ()
+
+    def checks_in_session(self, ratings: int) -> int:
+        return min(len(self.checks), math.ceil(ratings / self.check_every))

@@ -2,6 +2,9 @@
 
 Invariant: a rater has at most `samples_per_item` turns at an item, whatever became of them, and
 never gets a stimulus twice.
+
+A slot in which a rater skipped is filled by another rating, which is no fair stand-in: people may
+skip what they hate. So the run is told to count that slot at its worst.
 """
 
 from __future__ import annotations
@@ -10,13 +13,14 @@ import random
 from collections import Counter, defaultdict
 from itertools import count
 from statistics import fmean
+from typing import Literal
 
 from bestk_framework import Draw
-from bestk_framework.plugin import Desk, Run
+from bestk_framework.plugin import Desk, Run, bearable_skips
 
 from ..design.stimuli import Items
-from ..design.study import Design
-from .roster import Rater, Roster, Turn
+from ..design.study import Design, Outcome
+from .roster import Rater, Roster, Turn, TurnState
 
 #: Other items may pass one that was skipped at least this often, and in this share of its turns.
 _FEWEST_SKIPS = 3
@@ -24,7 +28,8 @@ _SKIPPED_SHARE = 0.1
 
 
 class Blocks:
-    gives_sessions = False
+    turn_name = "block"
+    latecomers: Outcome = "completed"
     places: int | None = None
 
     def __init__(self, run: Run, desk: Desk, roster: Roster, items: Items, design: Design) -> None:
@@ -39,12 +44,13 @@ class Blocks:
         self._skipped: Counter[str] = Counter()
         #: How often the end of an earlier run cut a slot's rater off.
         self._cuts = Counter((t.item, t.slot) for t in roster.turns.values() if t.state == "cut")
+        self._skipped_slots = {_draw(turn) for turn in roster.turns.values() if turn.has_skips}
         for turn in roster.turns.values():
             if turn.state == "held" and not desk.lease(_draw(turn)):
                 roster.move_turn(turn, "lapsed")
             if turn.state in ("held", "counted"):
                 self._taken[turn.item].add(turn.slot)
-            elif any(task.state == "skipped" for task in turn.tasks):
+            elif turn.has_skips:
                 self._skipped[turn.item] += 1
 
     async def ready(self) -> None:
@@ -53,11 +59,11 @@ class Blocks:
     def finished(self) -> int:
         return self._roster.outcomes["completed"]
 
-    def begin(self, rater: Rater) -> Turn | None:
+    def begin(self, rater: Rater) -> Turn | Literal["busy"]:
         offered = self._desk.offer(self._barred(rater))
         draw = offered or self._passing(rater)
         if draw is None or not self._lease(draw):
-            return None
+            return "busy"
         if not offered and self._settings.drift and not self._roster.state["out_of_step"]:
             self._roster.remember(out_of_step=True)
         return self._roster.add_turn(rater, draw.arm, draw.slot)
@@ -95,6 +101,8 @@ class Blocks:
     def release(self, turn: Turn) -> None:
         self._desk.release(_draw(turn))
         self._taken[turn.item].remove(turn.slot)
+        if turn.has_skips:
+            self._skipped_slots.add(_draw(turn))
 
     def is_spent(self, turn: Turn) -> bool:
         """After a skip comes another stimulus, until there are as many skips as a block's size."""
@@ -102,19 +110,32 @@ class Blocks:
         possible = rated + len(self._unseen(turn.rater, turn.item))
         return turn.state != "held" or size in (rated, len(turn.tasks) - rated) or possible < size
 
-    def hand_in(self, turn: Turn) -> bool:
+    def hand_in(self, turn: Turn, has_failed: bool) -> TurnState:
+        """A block that is done counts, whatever becomes of its rater."""
         values, scale, draw = turn.values(), self._design.scale, _draw(turn)
         if len(values) < self._design.block_size:
             self._skipped[turn.item] += 1
-            return False
+            return "dropped"
         mean = min(max(fmean(values), scale.low), scale.high)  # Rounding may overshoot.
         repeats = self._cuts[turn.item, turn.slot]
+        if turn.has_skips or draw in self._skipped_slots:
+            repeats += self._charges_skips()
         if not self._desk.tell(draw, mean, {"rater": turn.rater.id}, repeats):
             raise RuntimeError(f'Slot {turn.slot} of "{turn.item}" was leased twice.')
-        return True
+        return "counted"
+
+    def is_last(self, turn: Turn) -> bool:
+        return False
 
     def is_awaited(self, turn: Turn) -> bool:
         return self._desk.is_needed(_draw(turn))
+
+    def _charges_skips(self) -> bool:
+        """Once there are so many that the study would stall, they are left out for good."""
+        roster, skipped = self._roster, self._roster.tally["skipped"]
+        if skipped > bearable_skips(skipped + roster.tally["ratings"]):
+            roster.remember(skips_left_out=True)
+        return not roster.state["skips_left_out"]
 
     def _passing(self, rater: Rater) -> Draw | None:
         """A slot beyond the desk's offers, if those are held back by an item that raters skip."""

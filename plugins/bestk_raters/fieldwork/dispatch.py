@@ -32,6 +32,7 @@ from .supply import Supply
 #: A rater without a task is present for this many seconds after their last call.
 PRESENT = 10.0
 _BROKEN_OFF = ("interrupted", "failed")
+_REASONS = {"failed": "failed the checks", "no_consent": "consent taken back"}
 
 Wait = Literal["paused", "busy"]
 
@@ -72,6 +73,7 @@ class Dispatcher:
         #: When each rating of the last minute came.
         self.recent: deque[float] = deque()
         self._checks = {check.stimulus.key: check for check in design.checks}
+        self._unfinished = f"unfinished {supply.turn_name}"
         self._waiting_since: dict[Rater, float] = {}
         for rater in roster.raters.values():
             if rater.task and self.shown(rater.task) is None:
@@ -80,7 +82,7 @@ class Dispatcher:
     @property
     def is_over(self) -> bool:
         """Whether the study has ended, as opposed to going on after a restart."""
-        result = self.run.result
+        result = None if self.run.stopping else self.run.result
         return self.stopped_by_owner or bool(result and result.status not in _BROKEN_OFF)
 
     @property
@@ -97,6 +99,7 @@ class Dispatcher:
         now = self.clock()
         if not self.is_over:
             self.leases.expire(now)
+        self.leases.save(now)
         while self.recent and self.recent[0] < now - 60:
             self.recent.popleft()
 
@@ -108,8 +111,8 @@ class Dispatcher:
         return max(most - self.supply.finished() - here, 0)
 
     def is_full(self) -> bool:
-        """Whether a newcomer would be turned away. Nobody is paid for a session after the end."""
-        return not self.free_places() or (self.is_over and self.supply.gives_sessions)
+        """Whether a newcomer would be turned away."""
+        return not self.free_places() or (self.is_over and self.supply.latecomers == "full")
 
     def admit(self, id: str | None, parameters: Mapping[str, str]) -> Rater:
         """The rater with this ID, new or not. Without an ID, a new guest."""
@@ -134,7 +137,7 @@ class Dispatcher:
             return wait
         if rater.outcome:
             if rater.code != (code := self.ending(rater.outcome).code):  # The study file changed.
-                self.roster.set_outcome(rater, rater.outcome, code, rater.study_over, rater.ended)
+                self.roster.replace_code(rater, code)
             return Farewell(rater.outcome, rater.study_over)
         if rater.task:
             return rater.task
@@ -240,30 +243,27 @@ class Dispatcher:
             self._send_home(rater, "completed")
         elif self.roster.state["paused"]:
             return "paused"
-        elif not self.supply.begin(rater):
-            if self.supply.gives_sessions:
-                self._send_home(rater, "full")
-            elif now - since < self.design.max_wait and not self.lacks_raters():
+        elif (begun := self.supply.begin(rater)) == "full":
+            self._send_home(rater, "full")
+        elif begun == "busy":
+            if now - since < self.design.max_wait and not self.lacks_raters():
                 self._waiting_since[rater] = since
                 return "busy"
-            else:
-                self._send_home(rater, "completed")
+            self._send_home(rater, "completed")
         return None
 
     def _settle(self, rater: Rater) -> None:
-        """Act on what the rater has done so far.
-
-        Failing the checks drops a session, even with its last answer. A block that is done counts.
-        """
-        has_failed = rater.tally["misses"] > self.design.allowed_misses
-        turn, is_session = rater.turn, self.supply.gives_sessions
+        """Act on what the rater has done so far."""
+        turn, has_failed = rater.turn, rater.tally["misses"] > self.design.allowed_misses
         if turn and not (rater.task or self.is_over) and self.supply.is_spent(turn):
-            may_count = turn.state == "held" and not (has_failed and is_session)
-            if may_count and self.supply.hand_in(turn):
-                self.roster.move_turn(turn, "counted")
+            state = self.supply.hand_in(turn, has_failed) if turn.state == "held" else "dropped"
+            if state == "counted":
+                self.roster.move_turn(turn, state)
             else:
-                self.leases.give_up(turn, "dropped")
-            if is_session and not has_failed:  # They may close the page now, and are still owed.
+                self.leases.give_up(turn, state)
+            if state == "screened":
+                self._explain(rater, "screened out by the hidden reference")
+            if self.supply.is_last(turn) and not has_failed:
                 self._send_home(rater, "completed")
         if has_failed:
             self._send_home(rater, "failed")
@@ -279,6 +279,12 @@ class Dispatcher:
             self.roster.move_turn(rater.turn, "cut" if was_cut else "dropped")
         elif rater.turn:
             self.leases.give_up(rater.turn, "dropped")
+        if outcome in _REASONS:
+            self._explain(rater, _REASONS[outcome])
+
+    def _explain(self, rater: Rater, reason: str) -> None:
+        """Say in the export why the ratings of a turn that was under way will never count."""
+        self.roster.change_reason(rater, self._unfinished, reason)
 
     def _called(self, rater: Rater) -> None:
         """Whoever has been shown a task may always go on. Anyone else needs a place."""
@@ -311,9 +317,8 @@ class Dispatcher:
     ) -> list[Answer]:
         """Ratings are in the export at once, and turn to `counted` with their turn."""
         rows, screen = [], task.screen
-        turn = "session" if self.supply.gives_sessions else "block"
-        if screen.content:
-            notes["content"] = screen.content
+        if content := screen.content or self.items.content_of.get(screen.keys[0]):
+            notes["content"] = content
         for credit in screen.credits:
             value, own = values[credit.position], dict(notes)
             if credit.rival:
@@ -321,7 +326,7 @@ class Dispatcher:
             elif len(screen.keys) > 1:
                 own["position"] = credit.position + 1
             if value is None or in_time:
-                own["reason"] = "skipped" if value is None else f"unfinished {turn}"
+                own["reason"] = "skipped" if value is None else self._unfinished
             status: Literal["excluded", "late"] = "excluded" if "reason" in own else "late"
             rows.append(self._row(task, credit.item, credit.position, value, status, **own))
         return rows

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from .roster import Rater, Roster, Turn, TurnState
 from .supply import Supply
+
+#: An open page reconnects within this many seconds of a restart, however long the server was down.
+RECONNECT = 60.0
+#: How often the signs are written to the journal, in seconds.
+_SAVED_EVERY = 1.0
 
 
 class Leases:
@@ -12,9 +19,12 @@ class Leases:
     def __init__(self, supply: Supply, roster: Roster, seconds: float, now: float) -> None:
         self.seconds = seconds
         self._supply, self._roster = supply, roster
+        self._saved = now
+        held = (turn for turn in roster.turns.values() if turn.state == "held")
+        stored = roster.stored_signs()
+        signs = {turn.rater: self._sign_after_restart(turn, *stored, now) for turn in held}
         #: Each one's last sign, the oldest first.
-        # All start afresh after a restart: the time that the server was down is not the rater's.
-        self.signs = {turn.rater: now for turn in roster.turns.values() if turn.state == "held"}
+        self.signs = dict(sorted(signs.items(), key=lambda pair: pair[1]))
 
     def renew(self, rater: Rater, now: float) -> None:
         self.signs.pop(rater, None)
@@ -34,6 +44,11 @@ class Leases:
             if rater.turn:
                 self.give_up(rater.turn, "lapsed")
 
+    def save(self, now: float) -> None:
+        if abs(now - self._saved) >= _SAVED_EVERY and (held := self.held()):
+            self._roster.store_signs({turn.id: self.signs[turn.rater] for turn in held}, now)
+            self._saved = now
+
     def give_up(self, turn: Turn, state: TurnState) -> None:
         if turn.state == "held":
             self._supply.release(turn)
@@ -42,3 +57,12 @@ class Leases:
     def held(self) -> list[Turn]:
         """The turns that are held, with that of the longest silent rater first."""
         return [rater.turn for rater in self.signs if rater.turn and rater.turn.state == "held"]
+
+    def _sign_after_restart(
+        self, turn: Turn, signs: Mapping[int, float], saved: float, now: float
+    ) -> float:
+        """A lease runs on while the server is down, but keeps what it takes to reconnect."""
+        sign = max(signs.get(turn.id, 0), turn.tasks[-1].issued if turn.tasks else now)
+        went_down = max(saved, sign)
+        left = sign + self.seconds - went_down
+        return now - self.seconds + max(left - max(now - went_down, 0), min(left, RECONNECT))

@@ -43,6 +43,12 @@ def totals(roster: Roster) -> dict[str, int]:
 
 
 def note(roster: Roster, rater: Rater) -> str:
+    """What to know before paying someone."""
+    earlier = [f"was first given the code {code}" for code in rater.earlier_codes[:1]]
+    return "; ".join(filter(None, [_shortfall(roster, rater), *earlier]))
+
+
+def _shortfall(roster: Roster, rater: Rater) -> str:
     """Why someone with the completion code has few ratings that count, or none."""
     if rater.id in roster.state["excluded"]:
         return "excluded"

@@ -11,7 +11,7 @@ from statistics import StatisticsError, correlation, fmean
 from bestk_framework import Result
 
 from ..design.study import Design
-from .roster import Roster
+from .roster import Rater, Roster
 
 #: Ratings that were skipped, and turns that were left, are worth a warning from this share on.
 NOTABLE_LOSS = 0.05
@@ -59,6 +59,8 @@ def conduct_warnings(roster: Roster, result: Result) -> Iterator[str]:
             "ratings that come within the lease, and slower ones may differ. If people need more "
             "time, give a longer --lease."
         )
+    if result.people is None and result.status != "running":
+        yield from _opposed_tastes(roster, result)
 
 
 def doubts(roster: Roster, result: Result) -> Iterator[str]:
@@ -73,16 +75,33 @@ def doubts(roster: Roster, result: Result) -> Iterator[str]:
             "Raters skipped some items so often that the others went ahead without them. So a "
             "change in the crowd need not cancel, and the result is approximate."
         )
+    if roster.state["skips_left_out"]:
+        yield (
+            "Skipped tasks were given to other raters, with no allowance for what the first would "
+            "have said. People may skip what they dislike, so the result is approximate."
+        )
     if result.people is not None:
         yield from _cut_sessions(roster, result)
-    elif result.status != "running":
-        yield from _opposed_tastes(roster, result)
+        return
+    yield from _shared_raters(roster)
+    if result.status != "running":
         yield from _displaced_ratings(roster, result)
+
+
+def _shared_raters(roster: Roster) -> Iterator[str]:
+    first: dict[Rater, str] = {}
+    counted = (turn for turn in roster.turns.values() if turn.state == "counted")
+    if any(first.setdefault(turn.rater, turn.item) != turn.item for turn in counted):
+        yield (
+            "Some raters rated several items, and their ratings are taken as independent. That "
+            "fails if fans of one item dislike another, so the result is approximate. A study "
+            "with --people or --session allows for it."
+        )
 
 
 def _cut_sessions(roster: Roster, result: Result) -> Iterator[str]:
     """Those at work at an end are the slow ones. That matters once a run has gone past them."""
-    cut = [turn.slot for turn in roster.turns.values() if turn.state == "cut"]
+    cut = [turn.slot for turn in roster.cut_earlier]
     if not cut:
         return
     earlier = (t for t in roster.turns.values() if t.state == "counted" and t.slot < cut[0])
@@ -143,7 +162,7 @@ def _opposed_tastes(roster: Roster, result: Result) -> Iterator[str]:
         if r * math.sqrt(len(both)) < _OPPOSED:
             yield (
                 f'Raters who like "{one}" dislike "{other}" (correlation {r:.2f} over '
-                f"{len(both):,} raters), so the samples are not independent and the result is "
-                "approximate. A study with --people allows for this."
+                f"{len(both):,} raters), so the samples are not independent. Trust this result "
+                "only as a guess."
             )
             return

@@ -23,7 +23,8 @@ from .tables import read_rows, stored_state
 
 #: `lapsed`: the lease has ended, and the rater may still come back.
 #: `cut`: the rater was at work when the study ended, and was sent home.
-TurnState = Literal["held", "lapsed", "counted", "dropped", "cut"]
+#: `screened`: it was finished, and its ratings of the hidden reference rule it out.
+TurnState = Literal["held", "lapsed", "counted", "dropped", "cut", "screened"]
 TaskState = Literal["open", "answered", "late", "skipped", "withdrawn"]
 #: The keys of a tally.
 COUNTS = ("ratings", "counted", "late", "skipped", "checks", "misses")
@@ -44,6 +45,8 @@ class Rater:
     ended: float | None = None
     comment: str = ""
     comment_row: int | None = None
+    #: The codes that they were given before the study file changed, the oldest first.
+    earlier_codes: Sequence[str] = ()
     turn: Turn | None = None
     task: Task | None = None
     #: The keys of the checks and the single stimuli that they have been shown.
@@ -66,6 +69,10 @@ class Turn:
     #: All of a session, fixed at its start. A block's stimuli are drawn as it goes.
     screens: Sequence[Screen]
     tasks: list[Task] = attrs.Factory(list)
+
+    @property
+    def has_skips(self) -> bool:
+        return any(task.state == "skipped" for task in self.tasks)
 
     def ratings(self) -> Iterator[tuple[Credit, float | None]]:
         """Those of its tasks so far, with None for each that was not given in time."""
@@ -93,6 +100,8 @@ class Task:
     values: Sequence[float | None] = ()
     #: The export's rows that hold those values.
     export_rows: Sequence[int] = ()
+    #: The same for each question after the first, by its name.
+    further: Mapping[str, Sequence[float | None]] = attrs.Factory(dict)
 
     def given(self) -> list[float]:
         return [value for value in self.values if value is not None]
@@ -114,15 +123,27 @@ class Roster:
         #: For each item: how many of its ratings count, and their sum.
         self.counts: Counter[str] = Counter()
         self.sums: dict[str, float] = {}
+        #: For each item, the tasks that showed it.
+        self.showings: Counter[str] = Counter()
         self._load()
+        #: The sessions that the end of an earlier run cut short.
+        self.cut_earlier = [turn for turn in self.turns.values() if turn.state == "cut"]
 
     def remember(self, **changes: Any) -> None:
         self.state |= changes
         self._journal.put("raters", self.state)
 
+    def stored_signs(self) -> tuple[dict[int, float], float]:
+        """For each turn that was held, its rater's last sign; and when those were stored."""
+        signs, time = self._journal.get("raters_signs") or ([], 0.0)
+        return dict(signs), time
+
+    def store_signs(self, signs: Mapping[int, float], now: float) -> None:
+        self._journal.put("raters_signs", [list(signs.items()), now])
+
     def add_rater(self, id: str, parameters: Mapping[str, str], now: float) -> Rater:
         rater = Rater(id, secrets.token_urlsafe(24), parameters, began=now)
-        query = "INSERT INTO raters_people VALUES (?, ?, ?, NULL, NULL, 0, ?, NULL, '', NULL)"
+        query = "INSERT INTO raters_people VALUES (?, ?, ?, NULL, NULL, 0, ?, NULL, '', NULL, '[]')"
         self._write(query, id, rater.token, json.dumps(parameters), now)
         self._take_in_rater(rater)
         return rater
@@ -143,6 +164,16 @@ class Roster:
         self.outcomes[rater.outcome] -= 1
         self.outcomes[outcome] += 1
         rater.outcome, rater.code, rater.study_over, rater.ended = outcome, code, study_over, ended
+
+    def replace_code(self, rater: Rater, code: str | None) -> None:
+        """They may have handed the old one in already, so it stays on record."""
+        rater.earlier_codes = [*rater.earlier_codes, *filter(None, [rater.code])]
+        rater.code = code
+        query = "UPDATE raters_people SET code = ?, earlier_codes = ? WHERE id = ?"
+        self._write(query, code, json.dumps(rater.earlier_codes), rater.id)
+
+    def change_reason(self, rater: Rater, old: str, new: str) -> None:
+        amendments.change_reason(self._journal, rater.id, old, new)
 
     def set_comment(self, rater: Rater, text: str, answer: Answer) -> None:
         """`answer` takes the place of an earlier comment in the export."""
@@ -173,7 +204,7 @@ class Roster:
     def add_task(self, rater: Rater, turn: Turn | None, key: str, now: float) -> Task:
         """`key` is the stimulus, or the first of a session's next screen."""
         id = secrets.token_urlsafe(16)
-        query = "INSERT INTO raters_tasks VALUES (NULL, ?, ?, ?, ?, ?, 'open', 0, '[]', '[]')"
+        query = "INSERT INTO raters_tasks VALUES (NULL, ?, ?, ?, ?, ?, 'open', 0, '[]', '[]', '{}')"
         number = self._write(query, id, rater.id, turn and turn.id, key, now)
         task = Task(number, id, rater, turn, _next_screen(turn, key), now)
         self._take_in_task(task)
@@ -214,6 +245,7 @@ class Roster:
         if task.turn:
             rater.turns[task.turn.item] += not task.turn.tasks
             task.turn.tasks.append(task)
+            self.showings.update(task.screen.items)
         self._count_task(task, 1)
 
     def _count_task(self, task: Task, sign: int) -> None:
@@ -253,8 +285,10 @@ class Roster:
         # A study may be running meanwhile. In this order, all that a row refers to is read too.
         tables = ("raters_tasks", "raters_blocks", "raters_people")
         tasks, turns, people = (read_rows(self._journal, table) for table in tables)
-        for id, token, parameters, *rest in people:
-            self._take_in_rater(Rater(id, token, json.loads(parameters), *rest))
+        for id, token, parameters, *rest, codes in people:
+            rater = Rater(id, token, json.loads(parameters), *rest)
+            rater.earlier_codes = json.loads(codes)
+            self._take_in_rater(rater)
         for id, who, item, slot, state, stored in turns:
             screens = [Screen.from_dict(screen) for screen in json.loads(stored)]
             self.turns[id] = turn = Turn(id, self.raters[who], item, slot, state, screens)

@@ -6,23 +6,24 @@ replaced. Someone who goes on after their lease has ended finishes it, and it do
 
 from __future__ import annotations
 
-import math
 import random
 from itertools import combinations, islice
+from typing import Literal
 
 import numpy as np
 
 from bestk_framework.plugin import Row, RowDesk, Run, session_duels, session_ratings
 
 from ..design.screens import Arranger, Screen
-from ..design.study import Design
-from .roster import Rater, Roster, Turn
+from ..design.study import Design, Outcome
+from .roster import Rater, Roster, Turn, TurnState
 
 
 class Sessions:
     """`size` is the ratings, or the choices, in a session."""
 
-    gives_sessions = True
+    turn_name = "session"
+    latecomers: Outcome = "full"  # Nobody is paid for a session after the end.
 
     def __init__(
         self, run: Run, desk: RowDesk, roster: Roster, arranger: Arranger, design: Design, size: int
@@ -32,7 +33,7 @@ class Sessions:
         self._desk, self._roster, self._arranger, self._size = desk, roster, arranger, size
         self._index = {name: arm for arm, name in enumerate(run.names)}
         self._most_ratings = [arranger.most_ratings(name) for name in run.names]
-        self._checks = min(len(design.checks), math.ceil(size / design.check_every))
+        self._checks = design.checks_in_session(size)
         held = {turn.slot for turn in roster.turns.values() if turn.state == "held"}
         for number in desk.under_way - held:  # Their people went home when the study last ended.
             desk.drop(number)
@@ -43,10 +44,10 @@ class Sessions:
     def finished(self) -> int:
         return self._desk.finished
 
-    def begin(self, rater: Rater) -> Turn | None:
+    def begin(self, rater: Rater) -> Turn | Literal["full"]:
         number = self._desk.begin()
         if number is None:
-            return None
+            return "full"
         rng = np.random.default_rng([self._seed, number, 2])
         dice = random.Random(rng.bytes(16))
         screens = self._choices(rng, dice) if self._desk.duels else self._ratings(rng, dice)
@@ -81,7 +82,10 @@ class Sessions:
     def is_spent(self, turn: Turn) -> bool:
         return len(turn.tasks) == len(turn.screens)
 
-    def hand_in(self, turn: Turn) -> bool:
+    def hand_in(self, turn: Turn, has_failed: bool) -> TurnState:
+        """Failing the checks drops a session, even with its last answer."""
+        if has_failed:
+            return "dropped"
         credits, values = zip(*turn.ratings(), strict=True)
         row = Row(
             np.array([self._index[credit.item] for credit in credits]),
@@ -89,7 +93,10 @@ class Sessions:
             np.array([credit.match for credit in credits]),
             np.array([self._index[c.rival] for c in credits]) if self._desk.duels else None,
         )
-        return self._desk.finish(turn.slot, row)
+        return "counted" if self._desk.finish(turn.slot, row) else "dropped"
+
+    def is_last(self, turn: Turn) -> bool:
+        return True
 
     def is_awaited(self, turn: Turn) -> bool:
         return self._desk.waiting_for == turn.slot

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Literal, Protocol
 
-from .roster import Rater, Turn
+from ..design.study import Outcome
+from .roster import Rater, Turn, TurnState
 
 
 class Supply(Protocol):
     """A turn is `held` exactly while the desk keeps its slot or row for it."""
 
-    #: Whether a turn is a person's whole session, or else one block of many.
-    gives_sessions: bool
+    #: What the export calls a turn.
+    turn_name: str
+    #: What becomes of someone who first comes after the study's end.
+    latecomers: Outcome
     #: The most people who may finish, if the desk has such a limit.
     places: int | None
 
@@ -22,8 +25,8 @@ class Supply(Protocol):
         """How many people have taken a place for good."""
         ...
 
-    def begin(self, rater: Rater) -> Turn | None:
-        """A new turn, if there is one for this rater now."""
+    def begin(self, rater: Rater) -> Turn | Literal["busy", "full"]:
+        """A new turn. Else `busy` if waiting may bring one, and `full` if it will not."""
         ...
 
     def has_turn_for(self, rater: Rater) -> bool:
@@ -57,8 +60,12 @@ class Supply(Protocol):
         """Whether a turn without an open task has no more tasks to give."""
         ...
 
-    def hand_in(self, turn: Turn) -> bool:
-        """Give the run a held turn that is spent. False if it is too incomplete to count."""
+    def hand_in(self, turn: Turn, has_failed: bool) -> TurnState:
+        """Offer the run a held turn that is spent, and say what becomes of it."""
+        ...
+
+    def is_last(self, turn: Turn) -> bool:
+        """Whether its rater is done with it, and is owed their code without asking for more."""
         ...
 
     def is_awaited(self, turn: Turn) -> bool:

@@ -8,20 +8,21 @@ from typing import Any
 from bestk_framework import InputError
 from bestk_framework.plugin import Journal
 
-FORMAT = 2
+FORMAT = 3
 
 #: A row of `raters_blocks` is a turn. In a session, `slot` is the row's number and `item` is empty.
 _COLUMNS = {
     "raters_people": "id TEXT PRIMARY KEY, token TEXT NOT NULL, parameters TEXT NOT NULL,"
     " outcome TEXT, code TEXT, study_over INTEGER NOT NULL, began REAL, ended REAL,"
-    " comment TEXT NOT NULL, comment_row INTEGER",
+    " comment TEXT NOT NULL, comment_row INTEGER, earlier_codes TEXT NOT NULL",
     "raters_blocks": "id INTEGER PRIMARY KEY, rater TEXT NOT NULL, item TEXT NOT NULL,"
     " slot INTEGER NOT NULL, state TEXT NOT NULL, screens TEXT NOT NULL",
     "raters_tasks": "number INTEGER PRIMARY KEY, id TEXT NOT NULL, rater TEXT NOT NULL,"
     " block INTEGER, stimulus TEXT NOT NULL, issued REAL NOT NULL, state TEXT NOT NULL,"
-    " missed INTEGER NOT NULL, answer TEXT NOT NULL, export_rows TEXT NOT NULL",
+    " missed INTEGER NOT NULL, answer TEXT NOT NULL, export_rows TEXT NOT NULL,"
+    " further TEXT NOT NULL",
 }
-#: Format 1's tables in the shape of those above. `quote` keeps every digit of a value.
+#: Format 1's tables in the shape of format 2's. `quote` keeps every digit of a value.
 _FROM_FORMAT_1 = {
     "raters_people": "*, NULL, 0, NULL, NULL, '', NULL",
     "raters_blocks": "*, '[]'",
@@ -29,7 +30,17 @@ _FROM_FORMAT_1 = {
     " iif(value IS NULL, '[]', '[' || quote(value) || ']'),"
     " iif(export_row IS NULL, '[]', '[' || export_row || ']')",
 }
-_SINCE_FORMAT_1 = {"withdrawn": 0, "withdrawn_counted": 0, "out_of_step": False}
+_ADDED_IN_FORMAT_3 = {"raters_people": ", '[]'", "raters_blocks": "", "raters_tasks": ", '{}'"}
+_SINCE_FORMAT_1 = {
+    "withdrawn": 0,
+    "withdrawn_counted": 0,
+    "out_of_step": False,
+    "skips_left_out": False,
+}
+_SKIPPED_BLOCKS = (
+    "SELECT 1 FROM raters_tasks AS task JOIN raters_blocks AS turn ON task.block = turn.id"
+    " WHERE task.state = 'skipped' AND turn.item != '' LIMIT 1"
+)
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
@@ -48,7 +59,10 @@ def stored_state(journal: Journal) -> dict[str, Any]:
 
 def read_rows(journal: Journal, table: str) -> list[Any]:
     """A table's rows in today's shape, whichever format it has. Nothing is written."""
-    columns = "*" if stored_state(journal)["format"] == FORMAT else _FROM_FORMAT_1[table]
+    format = stored_state(journal)["format"]
+    columns = _FROM_FORMAT_1[table] if format == 1 else "*"
+    if format < 3:
+        columns += _ADDED_IN_FORMAT_3[table]
     return journal.query(f"SELECT {columns} FROM {table} ORDER BY rowid")
 
 
@@ -65,7 +79,9 @@ def lay_out(journal: Journal) -> None:
             for row in rows:
                 db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
         state = _new_state() if is_new else stored_state(journal)
-        journal.put("raters", state | {"format": FORMAT})
+        # Earlier formats filled a skipped slot again, and made no allowance for it.
+        skipped = journal.query(_SKIPPED_BLOCKS)
+        journal.put("raters", state | {"format": FORMAT, "skips_left_out": bool(skipped)})
 
 
 def _new_state() -> dict[str, Any]:

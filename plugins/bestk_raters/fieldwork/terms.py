@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator
 from itertools import accumulate, combinations
 
@@ -29,6 +30,17 @@ def needs_sessions(design: Design, settings: Settings) -> bool:
     """Whether the screen or the question compares items within one person's answers."""
     compares = settings.has_rows or settings.approximate or settings.order
     return design.screen != "single" or compares or settings.versus is not None
+
+
+def _checks_that_fail_nobody(design: Design, count: int) -> Iterator[str]:
+    """`count` is the most checks that one rater is shown."""
+    if 0 < count <= design.allowed_misses:
+        more = "lower `every`" if count < len(design.checks) else "add [[checks]]"
+        yield (
+            f"Warning: nobody can fail by their answers to the checks. A rater gets {count}, and "
+            f"may miss {design.allowed_misses}. Under [attention], set allowed_misses = "
+            f"{count - 1}, or {more}."
+        )
 
 
 @attrs.define
@@ -59,8 +71,16 @@ class BlockTerms:
             fingerprint=json.dumps(meaning),
             drift=True,
             ahead=max(64, 2 * len(items.stimuli), ratings_ahead // design.block_size),
-            notes=items.notes,
+            notes=[*items.notes, *self._notes()],
         )
+
+    def _notes(self) -> Iterator[str]:
+        yield from _checks_that_fail_nobody(self.design, len(self.design.checks))
+        if (self.design.ratings_per_rater or math.inf) >= 2 * self.design.block_size:
+            yield (
+                "A rater may rate several items, so the result will be approximate. For a proof, "
+                "give --people or --session."
+            )
 
     def supply(self, run: Run, roster: Roster) -> Blocks:
         return Blocks(run, self.desk, roster, self.items, self.design)
@@ -155,5 +175,8 @@ class SessionTerms:
         people, what = self.desk.people, "choices" if self.desk.duels else "ratings"
         who = f"Up to {people:,} people" if people else "People"
         yield f"{who} get a session of {self._size:,} {what} each."
+        yield from _checks_that_fail_nobody(
+            self._design, self._design.checks_in_session(self._size)
+        )
         if self._design.block_size > 1 or self._design.samples_per_item > 1:
             yield "block_size and samples_per_item do not apply to sessions, and are not used."

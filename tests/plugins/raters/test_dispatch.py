@@ -150,12 +150,12 @@ def test_more_samples_per_rater_never_repeat_a_stimulus_and_are_approximate(serv
     assert study.interrupt().guarantee == "approximate"
 
 
-@pytest.mark.parametrize(("more", "guarantee"), [("", "proven"), ("b,other\n", "approximate")])
-def test_a_stimulus_that_two_items_share_is_shown_once(serve, more, guarantee):
+@pytest.mark.parametrize("more", ["", "b,other\n"])
+def test_a_stimulus_that_two_items_share_is_shown_once(serve, more):
     study = serve(f"item,text\na,same\nb,same\nc,own\n{more}")
     for name in ("ann", "bob", "cy"):
         assert study.join(name).rate_all()[0].count("same") == 1
-    assert study.interrupt().guarantee == guarantee
+    assert ("drawn a little less often" in str(study.interrupt().warnings)) == bool(more)
 
 
 def test_ratings_per_rater_stops_at_a_whole_block(serve):
@@ -292,11 +292,11 @@ def test_an_item_that_most_people_skip_does_not_hold_the_others_back(serve, algo
         assert {"about a", "about b"} <= set(shown)
     result = study.interrupt()
     assert [arm.samples for arm in result.arms] == [20, 20, 2]
-    assert (result.guarantee == "approximate") == result.drift
+    assert ("went ahead without them" in str(result.warnings)) == result.drift
 
 
-@pytest.mark.parametrize(("slow", "guarantee"), [(5, "approximate"), (2, "proven")])
-def test_late_ratings_that_would_change_the_picture_lower_the_label(serve, slow, guarantee):
+@pytest.mark.parametrize("slow", [5, 2])
+def test_late_ratings_that_would_change_the_picture_lower_the_label(serve, slow):
     study = serve("item,text\na,a\nb,b\n", lease=60)
     opinion = {"a": 3, "b": 2}.get
     for number in range(3):
@@ -308,7 +308,7 @@ def test_late_ratings_that_would_change_the_picture_lower_the_label(serve, slow,
         rater.put(task, slow)
     result = study.interrupt()
     assert len(study.rows("late")) == 3
-    assert result.guarantee == guarantee
+    assert ("replaced by faster ones" in str(result.warnings)) == (slow == 5)
     assert any("longer --lease" in warning for warning in result.warnings)
 
 

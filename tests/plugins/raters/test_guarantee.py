@@ -22,14 +22,14 @@ def test_a_crowd_that_turns_harsher_halfway_does_not_cost_the_best_item_its_plac
 
 
 @pytest.mark.parametrize("opposed", [True, False])
-def test_opposed_tastes_make_a_result_approximate_and_harsh_raters_do_not(serve, opposed):
+def test_raters_of_several_items_are_no_proof_and_opposed_tastes_are_named(serve, opposed):
     study = serve("item,text\na,a\nb,b\n")
     for number in range(16):
         mood = 2 + 2 * (number % 2)
         study.join(f"r{number}").rate_all({"a": mood, "b": 6 - mood if opposed else mood}.get)
     result = study.interrupt()
     assert any("not independent" in warning for warning in result.warnings) == opposed
-    assert result.guarantee == ("approximate" if opposed else "proven")
+    assert result.guarantee == "approximate"
 
 
 def test_no_value_ever_moves_to_another_slot(serve):

@@ -103,7 +103,7 @@ def test_withdrawing_leaves_no_trace_on_disk_and_an_approximate_result(serve, be
     assert "Ctrl-C" in bestk("withdraw", "items.bestk", "private-id").err
     study.interrupt()
     fewer = (f"--{limit}", size * 3 // 4)
-    assert bestk(*RUN, f"--{limit}", size).json["guarantee"] == "proven"
+    assert "erased" not in str(bestk(*RUN, f"--{limit}", size).json["warnings"])
     assert bestk("resume", "items.bestk", "--exclude-rater", "private-id", *fewer).code == 0
 
     assert bestk("withdraw", "items.bestk", "private-id").err.count("Erased from") == 2
@@ -117,6 +117,7 @@ def test_withdrawing_leaves_no_trace_on_disk_and_an_approximate_result(serve, be
         result = bestk("resume", journal, *fewer, "--json").json
         assert (result["guarantee"], result["samples"]) == ("approximate", 9)
         assert [arm["mean"] for arm in result["arms"]] == [4] * 3
+        assert any(word in str(result["warnings"]) for word in ("erased", "excluded"))
     rows, totals = listed(bestk)
     assert (list(rows), "withdrawn 1" in totals) == (["ann", "bob", "cy"], True)
     assert 'no rater "private-id"' in bestk("withdraw", "items.bestk", "private-id").err
@@ -131,3 +132,13 @@ def test_withdrawing_someone_who_never_counted_leaves_the_result_proven(serve, b
     assert bestk("withdraw", "items.bestk", "gone").code == 0
     result = bestk(*RUN, "--people", 1).json
     assert (result["people"], result["guarantee"]) == (1, "proven")
+
+
+def test_a_corrected_code_reaches_someone_who_had_the_old_one_and_both_are_listed(serve):
+    study = serve(study='[endings.completed]\ncode = "TYPO"', people=5)
+    study.join("ann").rate_all()
+    study.interrupt()
+    study = serve(study='[endings.completed]\ncode = "RIGHT"', people=5)
+    assert study.join("ann").ask().json()["code"] == "RIGHT"
+    (row,) = study.export("raters.csv")
+    assert (row["code"], row["note"]) == ("RIGHT", "was first given the code TYPO")

@@ -98,7 +98,7 @@ def test_a_study_of_a_newer_format_is_refused(serve):
     study = serve()
     study.interrupt()
     with Journal(study.journal) as journal:
-        journal.put("raters", journal.get("raters") | {"format": 3})
+        journal.put("raters", journal.get("raters") | {"format": 4})
     with pytest.raises(InputError, match="Upgrade bestk"):
         serve()
 
@@ -136,7 +136,7 @@ def test_a_killed_command_loses_nothing_and_goes_on_at_the_same_links(tmp_path):
             finally:
                 process.kill()
     assert links[0] == links[1]
-    assert (result["status"], result["samples"], result["guarantee"]) == ("budget", 4, "proven")
+    assert (result["status"], result["samples"]) == ("budget", 4)
     assert result["drift"]
 
 
@@ -149,7 +149,7 @@ def finished(serve, bestk):
     for number in range(3):
         study.join(f"r{number}").rate_all(lambda text: 4 if text == "good" else 2)
     study.interrupt()
-    assert bestk(*RUN, "--budget", 10, "--json").json["guarantee"] == "proven"
+    assert bestk(*RUN, "--budget", 10, "--json").json["status"] == "budget"
     return study
 
 
@@ -159,7 +159,8 @@ def test_excluding_a_rater_writes_a_new_journal_with_an_approximate_result(finis
     assert (outcome.json["guarantee"], outcome.json["samples"]) == ("approximate", 8)
     assert [arm["mean"] for arm in outcome.json["arms"]] == [4.25, 1.75]
     assert finished.rows() == before
-    assert bestk("status", "items.bestk", "--json").json["guarantee"] == "proven"
+    assert "Raters excluded" in str(outcome.json["warnings"])
+    assert "Raters excluded" not in bestk("status", "items.bestk", "--json").out
 
     rows = list(csv.DictReader(bestk("export", "items-excluded-1.bestk").out.splitlines()))
     good = [(row["rater"], row["slot"], row["status"]) for row in rows if row["arm"] == "good"]
@@ -169,7 +170,7 @@ def test_excluding_a_rater_writes_a_new_journal_with_an_approximate_result(finis
 
 def test_an_exclusion_cannot_be_shed_or_silently_redone(finished, bestk):
     bestk("resume", "items.bestk", "--exclude-rater", "troll", "--budget", 8)
-    assert bestk("resume", "items-excluded-1.bestk", "--json").json["guarantee"] == "approximate"
+    assert "Raters excluded" in bestk("resume", "items-excluded-1.bestk", "--json").out
     assert bestk(*RUN, "--budget", 8, "--journal", "items-excluded-1.bestk").code == 2
     assert "already" in bestk("resume", "items.bestk", "--exclude-rater", "troll").err
     assert 'no rater "tr"' in bestk("resume", "items.bestk", "--exclude-rater", "tr").err

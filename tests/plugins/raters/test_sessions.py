@@ -5,6 +5,8 @@ from collections import Counter
 import pytest
 
 from bestk_framework import InputError
+from bestk_framework.plugin import Settings
+from bestk_raters.backend import Raters
 
 VOICES = "item,content,text\n" + "".join(f"{v},{n},{v}{n}\n" for v in "abc" for n in range(8))
 CHECKS = "[attention]\nevery = 4\nallowed_misses = 0\n" + "".join(
@@ -142,7 +144,7 @@ def test_going_on_past_sessions_that_a_stop_cut_short_lowers_the_label(serve):
     assert slow.ask().json()["study_over"]
     assert before.join("newcomer").ask().json()["outcome"] == "full"
     stopped = before.wait()
-    assert (stopped.guarantee, stopped.samples_unused) == ("proven", 3)
+    assert (stopped.guarantee, stopped.samples_unused) == ("approximate", 0)
     after = serve(VOICES, people=9, session=3)
     assert after.dashboard()["guarantee"] == "approximate"
 
@@ -183,3 +185,26 @@ def test_a_choice_with_only_a_budget_runs_as_sessions_of_duels(serve):
 def test_a_study_that_cannot_work_is_refused(serve, options, message):
     with pytest.raises(InputError, match=message):
         serve(**{"items": VOICES} | options)
+
+
+def test_the_export_has_the_content_and_says_that_a_rater_failed(serve):
+    study = serve(VOICES, CHECKS, people=1, session=12)
+    answers = iter([5, 5, 1])
+    study.join("ann").rate_all(lambda text: next(answers) if "check" in text else 1)
+    rows = [row for row in study.export() if row["status"] == "excluded"]
+    assert len(rows) >= 8
+    assert all("failed the checks" in row["meta"] for row in rows)
+    assert all(row["content"] == row["stimulus"][1] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("checks", "options", "advice"),
+    [(1, {}, "add [[checks]]"), (2, {"people": 5}, "lower `every`"), (2, {}, None)],
+)
+def test_checks_that_nobody_can_fail_are_warned_of(tmp_path, checks, options, advice):
+    (items := tmp_path / "items.csv").write_text(VOICES)
+    text = "".join(f'[[checks]]\ntext = "check {n}"\nanswer = 5\n' for n in range(checks))
+    (file := tmp_path / "study.toml").write_text(text)
+    raters = Raters(items=str(items), study=str(file), say=print, **options)
+    notes = " ".join(raters.prepare(Settings(k=1, budget=9)).arm_set().notes)
+    assert ("nobody can fail" in notes and advice in notes) == bool(advice)
