@@ -45,7 +45,7 @@ class Blanks:
         parts = row_of[own.codes], within, responses.items
         found = np.array([np.broadcast_to(part, cells.shape)[is_blank] for part in parts])
         found = found[:, np.isin(found[0] * n + found[2], panel.scored_rows * n + panel.owners)]
-        if (panel.inner or is_wide) and not getattr(panel.ratings, "lists_skips", False):
+        if (panel.inner or is_wide) and not panel.ratings.lists_skips:
             asked = np.hstack([found, [responses.beside(part) for part in parts]])
             found = np.hstack([found, _implied(panel, *asked)])
         return cls(panel, *found) if found.size else None

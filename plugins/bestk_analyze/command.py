@@ -11,10 +11,10 @@ import click
 
 from bestk_framework import Result
 from bestk_framework.cli import OutputFile, current_registry, print_result, printable, run_options
-from bestk_reading import reading_keywords, reading_params
+from bestk_reading import Sources, reading_keywords, reading_params
 from bestk_reading.wording import about
 
-from .function import SETTINGS, analyze_source
+from .function import MODELS, SETTINGS, analyze_source
 from .verdicts import Analysis
 
 _VERDICTS = {"accepted": "Clearly in", "open": "Too close to call", "rejected": "Clearly out"}
@@ -23,18 +23,23 @@ _ROWS_A_VERDICT = 15
 
 def analyze_command() -> click.Command:
     report = click.Option(["--report"], type=OutputFile(), help="Write an HTML report here.")
+    model = click.Option(
+        ["--model"],
+        type=click.Choice(MODELS),
+        help="With --votes: fit one strength for each item, on the Elo scale. Approximate.",
+    )
     return click.Command(
         "analyze",
         short_help="Say what the ratings or votes in a file already prove.",
         help="Say what the ratings or votes in FILE already prove about the people who might have "
         "given them.\n\nEach person counts once. Items are clearly in the top k, clearly out, or "
         "too close to call. The guarantee is proven with --scale, --sigma, --by wins or --votes.",
-        params=[*run_options(*SETTINGS, "as_json"), report, *reading_params()],
+        params=[*run_options(*SETTINGS, "as_json"), model, report, *reading_params()],
         callback=_analyze,
     )
 
 
-def _analyze(file: str, as_json: bool, **values: Any) -> None:
+def _analyze(file: Sources, as_json: bool, **values: Any) -> None:
     registry, typed = current_registry(), click.get_current_context().params
     recipe = {
         "command": "analyze",

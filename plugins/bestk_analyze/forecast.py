@@ -8,7 +8,8 @@ import numpy as np
 
 from bestk_framework.plugin import Claims, Floats
 
-from .comparisons import ByMeans, ByWins, Compared
+from .means import ByMeans
+from .method import Compared, Method
 from .t_tests import Mask
 
 #: What needs more than this many times its ratings is as good as tied.
@@ -37,9 +38,7 @@ def growth_of_items(
     return min(needs, key=lambda growth: float(growth @ by.ratings.sizes))
 
 
-def growth_of_pairs(
-    by: ByMeans | ByWins, comparison: Compared, claims: Claims, epsilon: float
-) -> Floats:
+def growth_of_pairs(by: Method, comparison: Compared, claims: Claims, epsilon: float) -> Floats:
     """The same, for each claim that is not yet shown to be shown by its own pair."""
     (firsts, seconds), scores = claims.needed(epsilon), by.scores
     gaps = scores[firsts] - scores[seconds]

@@ -39,6 +39,16 @@ class Panel:
         return None
 
     @property
+    def noun(self) -> str:
+        """What one row is called."""
+        return self.ratings.noun or ("person" if self.kind == "people" else "case")
+
+    def by_case(self) -> Panel:
+        """The same ratings with a case as a row."""
+        assert self.inner
+        return Panel(self.ratings, self.responses, "cases", self.responses.numbered(self.inner)[0])
+
+    @property
     def grouping(self) -> Grouping:
         """What makes a row."""
         grouping = self.responses.raters if self.kind == "people" else self.responses.cases

@@ -10,25 +10,31 @@ import numpy as np
 from bestk_framework import Result
 from bestk_framework.plugin import Claims, Ints
 from bestk_reading import Ratings
-from bestk_reading.wording import about, counted, listed, plural, quoted
+from bestk_reading.wording import about, counted, plural, quoted
 
 from .blanks import Blanks
-from .comparisons import MOST_PAIRED, ByMeans, ByWins
 from .finding import Finding
+from .method import MOST_PAIRED, Method
 from .panel import Panel
 
 
-def on_rows(result: Result, panel: Panel | None, *, is_tested: bool) -> Iterator[str]:
+def on_rows(
+    result: Result, ratings: Ratings, panel: Panel | None, *, is_tested: bool
+) -> Iterator[str]:
     """Who counted, and how they were compared."""
     one = result.unit.removesuffix("s")
     if panel is None:
-        yield f"Each {one} counted as another person's. If a column says whose it is, give --rater."
+        if not ratings.noun:
+            yield (
+                f"Each {one} counted as another person's. If a column says whose it is, give "
+                "--rater."
+            )
     else:
-        noun = "person" if panel.kind == "people" else "case"
+        noun = panel.noun
         total = counted(result.samples, one)
         yield f"Read {total} from {counted(panel.size, noun)}. Each {noun} counted once."
         cases = panel.responses.cases
-        if panel.shared_cases:
+        if panel.shared_cases and result.cases:
             these = "this one case" if result.cases == 1 else f"these {result.cases:,} cases"
             yield f"The result is about such people on {these}, and says nothing of other cases."
         if panel.kind == "cases" and panel.responses.raters:
@@ -75,8 +81,9 @@ def on_going_on(
     result: Result,
     more: list[int] | None,
     rows: int | None,
-    by: ByMeans | ByWins,
+    by: Method,
     claims: Claims,
+    noun: str,
 ) -> Iterator[str]:
     firsts, seconds = claims.needed(result.epsilon_requested)
     if more is None:
@@ -84,18 +91,17 @@ def on_going_on(
         return
     items = counted(sum(map(bool, more)), "item")
     number = rows or math.ceil(sum(more) / (1 + result.duels))
-    noun = {"people": "person", "cases": "case", None: result.unit[:-1]}[result.rows]
     needed = f"{about(number)} more {plural(number, noun)}, {'for' if rows else 'of'} {items},"
     stay = "the means stay where" if result.by == "mean" else "the shares of wins stay as"
     way_out = "" if result.epsilon_requested else " A difference allowed by --epsilon takes fewer."
     yield f"About {needed} would settle it if {stay} they are.{way_out}"
 
 
-def _obstacle(result: Result, by: ByMeans | ByWins, firsts: Ints, seconds: Ints) -> str:
+def _obstacle(result: Result, by: Method, firsts: Ints, seconds: Ints) -> str:
     def pair(place: np.intp) -> str:
         return " and ".join(quoted(result.arms[side[place]].name) for side in (firsts, seconds))
 
-    if isinstance(by, ByWins) and not (met := by.counts[firsts, seconds]).all():
+    if by.met is not None and not (met := by.met[firsts, seconds]).all():
         return f"{pair(met.argmin())} never met, and only their own wins can settle that pair."
     is_tie = not abs(by.scores[firsts] - by.scores[seconds]).min()
     if is_tie and result.versus is None and not result.order:
@@ -114,7 +120,7 @@ def on_blanks(
     """A warning on ratings that are missing from within a row, or from a file with no rows."""
     risk = "That misleads if what is missing would have been higher or lower."
     if blanks:
-        row = "person" if blanks.panel.kind == "people" else "case"
+        row = blanks.panel.noun
         said = f"Some ratings are missing ({len(blanks.items):,}) where the same {row} has others"
         if (item := blanks.overrepresented) is not None:
             said += f", and {quoted(ratings.names[item])} has more than its share of them"
@@ -128,27 +134,8 @@ def on_blanks(
             yield f"Some ratings are missing, so an item's mean is that of the rest. {risk}"
 
 
-def on_gaps(
-    result: Result, panel: Panel | None, by: ByMeans | ByWins, claims: Claims
-) -> Iterator[str]:
-    """A warning on what the verdicts mean where not everyone rated everything."""
-    if panel is None or result.duels or not panel.has_gaps:
-        return
-    who = "people" if panel.kind == "people" else "cases"
-    if isinstance(by, ByWins):
-        if result.guarantee != "proven":
-            yield (
-                f"Some ratings are missing, so two items are compared among the {who} that have "
-                "both. Those may be unlike the rest, so the result is approximate."
-            )
-    elif len(panel.scores) > panel.size:
-        warning = (
-            f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
-            "it. That misleads if what is missing would have been higher or lower."
-        )
-        if unlike := by.unlike_pair(claims.selected):
-            warning += (
-                f" There is a sign of that for {listed([result.arms[i].name for i in unlike])}, "
-                f"so such pairs are parted only if the {who} that have both agree."
-            )
-        yield warning
+def on_halves(panel: Panel) -> str:
+    return (
+        f"Some ratings are missing, so two items are compared among the {plural(2, panel.noun)} "
+        "that have both. Those may be unlike the rest, so the result is approximate."
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 import attrs
@@ -50,6 +51,16 @@ class Estimates:
         errors = np.sqrt(np.maximum(squares, 0) / np.maximum(counts * (counts - 1), 1))
         return cls(means, errors, counts - 1, nonzero * math.log(2), span)
 
+    def plus(self, other: Estimates) -> Estimates:
+        """With the error of another sampled factor added, as in Clark's min F′."""
+        ours, theirs = self.errors**2, other.errors**2
+        fewest = np.minimum(self.freedom, other.freedom)
+        with np.errstate(divide="ignore", invalid="ignore"):  # Satterthwaite's formula.
+            freedom = (ours + theirs) ** 2 / (ours**2 / self.freedom + theirs**2 / other.freedom)
+        freedom = np.where(fewest >= 1, np.fmax(freedom, fewest), 0)
+        shuffles = np.minimum(self.shuffles, other.shuffles)
+        return Estimates(self.means, np.sqrt(ours + theirs), freedom, shuffles, self.span)
+
     def _is_testable(self, delta: float) -> Mask:
         """A t-test is sure after two equal differences, as no exact test could be."""
         return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
@@ -93,17 +104,25 @@ class TTests:
     #: The differences of the items' own means. No pair is parted against them.
     gaps: Floats
 
+    @classmethod
+    def of(cls, estimates: Estimates) -> TTests:
+        return cls([(estimates, np.ones(estimates.means.shape, dtype=bool))], estimates.means)
+
+    def plus(self, other: TTests) -> TTests:
+        ways = product(self.ways, other.ways)
+        return TTests([(a.plus(b), ours & theirs) for (a, ours), (b, theirs) in ways], self.gaps)
+
     @property
     def means(self) -> Floats:
         means: Floats = np.select([used for _, used in self.ways], [e.means for e, _ in self.ways])
         return means
 
-    def bounds(self, delta: float, versus: int | None) -> Floats:
-        """Above 0 for the pairs that Holm's steps part, among all or among those with `versus`."""
+    def bounds(self, delta: float, reference: int | None) -> Floats:
+        """Above 0 for the pairs that Holm's steps part, among all or those with `reference`."""
         n = len(self.gaps)
         tested = np.triu(np.ones((n, n), dtype=bool), 1)
-        if versus is not None:
-            tested &= np.logical_or.outer(*[np.arange(n) == versus] * 2)
+        if reference is not None:
+            tested &= np.logical_or.outer(*[np.arange(n) == reference] * 2)
         each = [np.where(used, way.p_values(delta), 0) for way, used in self.ways]
         p_values = np.where(self.gaps > 0, np.max(each, axis=0), 1)
         ranked = np.sort(np.minimum(p_values, p_values.T)[tested])
@@ -183,7 +202,7 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     gaps: Floats = sign * np.subtract.outer(ratings.means, ratings.means)
     whole = _whole(ratings, overlap, gaps, span)
     if overlap is None:
-        return TTests([(whole, np.ones(gaps.shape, dtype=bool))], gaps)
+        return TTests.of(whole)
     shifts = (overlap.sums - overlap.sums.T) / np.maximum(overlap.counts, 1)
     squares = (
         overlap.squares + overlap.squares.T - 2 * overlap.products - overlap.counts * shifts**2

@@ -16,11 +16,14 @@ from bestk_reading import ASSUMED_SCALE, Ratings
 from bestk_reading.wording import listed, quoted
 
 from . import remarks
-from .comparisons import ByMeans, ByWins, Compared
+from .bradley_terry import ByStrength
 from .finding import OPEN, STATES, Finding, ask_once
 from .forecast import growth_of_items, growth_of_pairs
+from .means import ByMeans
+from .method import Compared, Method
 from .panel import Panel
 from .t_tests import BARELY
+from .wins import ByWins
 
 #: An order is a claim about each pair of the selected items.
 _MOST_ORDERED = 5_000
@@ -44,13 +47,20 @@ class Analysis:
         return stored | {"more_ratings": total, "more_rows": self.more_rows}
 
 
-def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
+def analyze_ratings(ratings: Ratings, settings: Settings, model: str | None = None) -> Analysis:
     settings, versus = _checked(ratings, settings)
+    if model:
+        settings = attrs.evolve(settings, by="mean")
     panel = Panel.of(ratings)
-    by = (ByWins if settings.by == "wins" else ByMeans)(ratings, panel, settings)
+    method = ByStrength if model else ByWins if settings.by == "wins" else ByMeans
+    by: Method = method(ratings, panel, settings)
+    crossed = None
+    if settings.generalize and panel and panel.shared_cases:
+        crossed = method(ratings, panel.by_case(), settings)
     is_unscaled = isinstance(by, ByMeans) and settings.noise is None
     is_tested = settings.approximate or (is_unscaled and panel is not None)
-    comparison = by.tested(versus) if is_tested else by.proven(versus)
+    is_tested |= crossed is not None or not by.can_prove
+    comparison = by.tested(versus, crossed) if is_tested else by.proven(versus)
     found = ask_once(comparison.bounds, by.scores, settings, versus)
     ignores_gaps = by.has_gaps
     if ignores_gaps and not is_tested and by.can_charge:
@@ -62,9 +72,10 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     claims = found.claims
 
     noise: Noise = by.noise if isinstance(by, ByMeans) else settings.noise or Estimated()
-    noise = (
-        Bounded(0, 1) if ratings.are_votes else Estimated() if is_tested and is_unscaled else noise
-    )
+    if model or (is_tested and is_unscaled):
+        noise = Estimated()
+    elif ratings.are_votes:
+        noise = Bounded(0, 1)
     tolerance = claims.tolerance
     if isinstance(noise, Bounded) and isinstance(by, ByMeans):
         tolerance = min(tolerance, noise.high - noise.low)
@@ -73,7 +84,9 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
     result = Result(
         selected=names,
         status="cycle" if len(claims.cycle) else "certified" if is_settled else "exhausted",
-        guarantee="approximate" if is_tested or is_unscaled or ignores_gaps else "proven",
+        guarantee="approximate"
+        if is_tested or is_unscaled or ignores_gaps or ratings.caveat
+        else "proven",
         scope="population",
         algorithm="analyze",
         delta=settings.delta,
@@ -86,10 +99,19 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
         minimize=settings.minimize,
         drift=False,
         noise=noise,
-        warnings=[*ratings.warn_of_few(names), *[ASSUMED_SCALE] * (is_unscaled and not is_tested)],
+        warnings=[
+            *ratings.warnings,
+            *filter(None, [ratings.caveat]),
+            *ratings.warn_of_few(names),
+            *[ASSUMED_SCALE] * (is_unscaled and not is_tested),
+        ],
         rows=panel.kind if panel else None,
         people=panel.size if panel and panel.kind == "people" else None,
-        cases=panel.size if panel and panel.kind == "cases" else panel and panel.shared_cases,
+        cases=panel.size
+        if panel and panel.kind == "cases"
+        else panel.shared_cases
+        if panel and not crossed
+        else None,
         by=settings.by,
         duels=ratings.are_votes,
         order=settings.order,
@@ -100,16 +122,30 @@ def analyze_ratings(ratings: Ratings, settings: Settings) -> Analysis:
         arms=list(_arms(ratings, by.means, noise, comparison, found, settings)),
     )
     analysis = _with_forecast(result, by, comparison, found, is_tested=is_tested)
-    said = [*remarks.on_rows(result, panel, is_tested=is_tested)]
+    said = [*remarks.on_rows(result, ratings, panel, is_tested=is_tested)]
     if result.status == "exhausted":
         if by.blanks and not ignores_gaps:  # More rows would bring more blanks.
             analysis = Analysis(result, None)
         else:
-            said += remarks.on_going_on(result, analysis.more, analysis.more_rows, by, claims)
+            said += remarks.on_going_on(
+                result,
+                analysis.more,
+                analysis.more_rows,
+                by,
+                claims,
+                panel.noun if panel else ratings.noun or result.unit[:-1],
+            )
         if not (is_tested or by.blanks) and result.samples <= _MOST_TESTED_UNASKED:
             sharper = ask_once(by.tested(versus).bounds, by.scores, settings, versus)
             said += remarks.on_t_tests(result, found, sharper)
-    warnings = [*result.warnings, *remarks.on_gaps(result, panel, by, claims)]
+    if ratings.are_votes and not model and result.status == "exhausted" and len(ratings.names) > 2:
+        said.append(
+            "--model bradley-terry lets a chain of wins stand in for a pair, and so ranks more. "
+            "It is approximate."
+        )
+    warnings = [*result.warnings, *by.warnings(claims.selected)]
+    if ignores_gaps and panel and not by.blanks:
+        warnings.append(remarks.on_halves(panel))
     warnings += remarks.on_blanks(ratings, panel, by.blanks, is_charged=not ignores_gaps)
     return attrs.evolve(analysis, result=attrs.evolve(result, remarks=said, warnings=warnings))
 
@@ -136,6 +172,8 @@ def _checked(ratings: Ratings, settings: Settings) -> tuple[Settings, int | None
         settings = attrs.evolve(settings, by="wins")
     elif settings.noise:
         ratings.noise(settings.noise)
+    else:
+        settings = attrs.evolve(settings, noise=ratings.scale)
     if settings.by == "wins" and settings.epsilon >= 1:
         raise InputError(
             "By wins, --epsilon is a share of wins less losses, so it must be under 1, as in 0.05."
@@ -158,7 +196,7 @@ def _arms(
     if intervals := comparison.intervals:
         ends = np.sort(sign * np.array([intervals.low, intervals.high]), axis=0).clip(low, high)
         columns["lower"], columns["upper"] = map(_figures, ends)
-    if settings.order:
+    if settings.order or (ratings.are_votes and comparison.intervals):
         best, worst, beats = found.goal.ranks(bounds)
         columns |= {"rank_best": best.tolist(), "rank_worst": worst.tolist()}
         if beats is not None:
@@ -195,7 +233,7 @@ def _figures(values: Floats) -> list[float | None]:
 
 
 def _with_forecast(
-    result: Result, by: ByMeans | ByWins, comparison: Compared, found: Finding, *, is_tested: bool
+    result: Result, by: Method, comparison: Compared, found: Finding, *, is_tested: bool
 ) -> Analysis:
     epsilon, rows = result.epsilon_requested, result.people or result.cases
     if result.status == "cycle":

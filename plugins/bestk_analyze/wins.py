@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
-from bestk_framework import InputError
-from bestk_framework.plugin import Floats, Ints, counter_rng
+from bestk_framework import Bounded, InputError
+from bestk_framework.plugin import (
+    Differences,
+    Floats,
+    Ints,
+    MatrixBounds,
+    PairTable,
+    Settings,
+    counter_rng,
+)
 from bestk_reading import Ratings
 
+from .blanks import Blanks
+from .method import Compared, Method, check_paired, pair_alpha
 from .panel import Panel, mean_by_key
+from .t_tests import Estimates, TTests
 
 #: The most votes, or comparisons of two ratings, that are gone through.
 MOST_VOTES = 20_000_000
@@ -20,8 +32,80 @@ Leads = tuple[int, Ints, Floats]
 """An item, a later item for each row that has both, ascending, and the first's lead in [−1, 1]."""
 
 
-def leads_by_votes(ratings: Ratings, panel: Panel | None) -> Iterator[Leads]:
-    """A row's several votes on a pair are averaged. Without rows, each vote is one."""
+class ByWins(Method):
+    """Two items are compared in the rows that have both, and no chain stands in for that."""
+
+    span = 1.0
+
+    def __init__(self, ratings: Ratings, panel: Panel | None, settings: Settings) -> None:
+        self._n = n = len(ratings.names)
+        check_paired(ratings)
+        self._leads: Callable[[], Iterator[Leads]]
+        if ratings.are_votes:
+            self._leads = partial(leads_by_votes, ratings, panel)
+        elif panel:
+            self._leads = partial(leads_by_scores, panel, -1 if settings.minimize else 1)
+        else:
+            raise InputError(
+                f"{ratings.source} does not say which ratings belong together, so there are no "
+                "wins. Name the column that does with --rater or --case, or leave out --by wins."
+            )
+        self._delta, self._sign = settings.delta, -1 if settings.minimize else 1
+        self.blanks = Blanks.of(panel) if panel else None
+        totals = np.zeros((4, n, n))
+        for item, rivals, leads in self._leads():
+            parts = None, leads, leads**2, leads != 0
+            totals[:, item] = [np.bincount(rivals, part, n) for part in parts]
+        counts, squares, nonzero = (part + part.T for part in totals[[0, 2, 3]])
+        sums = totals[1] - totals[1].T
+        means = sums / np.maximum(counts, 1)
+        self.met = counts
+        self._estimates = Estimates.of_sums(
+            counts, means, squares - counts * means**2, nonzero, self.span
+        )
+        self.scores = strengths(counts, means)
+        #: The share of its votes that each item won, or its mean rating. Each row counts once.
+        self.means = (1 + (counts * means).sum(axis=1) / counts.sum(axis=1).clip(1)) / 2
+        #: How many rows have just one of each pair. A vote is asked of a pair, and leaves none.
+        self._halves = np.zeros((n, n), dtype=np.int64)
+        if panel and not ratings.are_votes:
+            self.means, sizes = panel.once_each.means, panel.once_each.sizes
+            if panel.has_gaps:
+                self._halves = np.triu(np.add.outer(sizes, sizes) - 2 * counts.astype(np.int64), 1)
+        self.has_gaps = bool(self.blanks or self._halves.any())
+        self.can_charge = bool(self._halves.sum() < counts.sum())
+
+    def proven(self, reference: int | None, *, charge_gaps: bool = False) -> Compared:
+        """Among the rows that have both items; or with each missing rating as a loss."""
+        table = PairTable(
+            self._n, pair_alpha(self._n, self._delta, reference), Bounded(0, 1), wins=True
+        )
+        ends = ((each, each) for each in self._leads())
+        if charge_gaps and self.blanks:
+            panel = self.blanks.filled(np.inf)
+            lows, highs = (leads_by_scores(panel, self._sign, blank) for blank in (-1, 1))
+            ends = (pair for pair in zip(lows, highs, strict=True))
+        for (item, rivals, low), (_, _, high) in ends:
+            if charge_gaps:
+                gaps = np.arange(self._n).repeat(self._halves[item])
+                order = (rivals := np.append(rivals, gaps)).argsort(kind="stable")
+                ones = np.ones(len(gaps))
+                low, high = np.append(low, -ones)[order], np.append(high, ones)[order]
+            differences = Differences((low + high) / 2, low, high)
+            table.add(item, *np.unique(rivals, return_counts=True), differences)
+        items = np.arange(self._n)
+        bounds = MatrixBounds(table.lower(items[:, None], items))
+        return Compared(bounds=bounds, leads=self._estimates.means, table=table)
+
+    def t_tests(self) -> tuple[TTests, None]:
+        return TTests.of(self._estimates), None
+
+
+def votes_by_row(ratings: Ratings, panel: Panel | None) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each pair as first × n + second, ascending; its row; the first's lead; and its weight.
+
+    A row's several votes on a pair are averaged. Without rows, each vote is one.
+    """
     votes, n = ratings.responses, len(ratings.names)
     assert votes is not None
     assert votes.rivals is not None
@@ -30,13 +114,17 @@ def leads_by_votes(ratings: Ratings, panel: Panel | None) -> Iterator[Leads]:
     leads = np.where(items < rivals, 1, -1) * (2 * votes.values - 1)
     if panel:
         keys, leads = mean_by_key(pairs * panel.size + panel.rows, leads, votes.counts)
-        pairs = keys // panel.size
-    elif (total := votes.counts.sum()) > MOST_VOTES:
+        return *np.divmod(keys, panel.size), leads, np.ones(len(leads))
+    order = pairs.argsort(kind="stable")
+    return pairs[order], order, leads[order], votes.counts[order]
+
+
+def leads_by_votes(ratings: Ratings, panel: Panel | None) -> Iterator[Leads]:
+    pairs, _, leads, weights = votes_by_row(ratings, panel)
+    if (total := weights.sum()) > MOST_VOTES:
         raise InputError(f"{ratings.source} has {total:,.0f} votes; the limit is {MOST_VOTES:,}.")
-    else:
-        order = pairs.argsort(kind="stable")
-        order = order.repeat(votes.counts[order].astype(np.int64))
-        pairs, leads = pairs[order], leads[order]
+    pairs, leads = (each.repeat(weights.astype(np.int64)) for each in (pairs, leads))
+    n = len(ratings.names)
     edges = pairs.searchsorted(np.arange(n + 1) * n)
     for item in range(n):
         own = slice(*edges[item : item + 2])
@@ -80,10 +168,10 @@ def _check_comparisons(panel: Panel, comparisons: int) -> None:
         )
     if not comparisons and len(panel.ratings.names) > 1:
         is_matched = panel.inner
-        who = "person" if panel.kind == "people" else "case"
         way_out = "Give --case none to compare across cases, or leave" if is_matched else "Leave"
         raise InputError(
-            f"No {who} in {source} has ratings of two items{' on one case' * bool(is_matched)}, "
+            f"No {panel.noun} in {source} has ratings of two items"
+            f"{' on one case' * bool(is_matched)}, "
             f"so there are no wins. {way_out} out --by wins."
         )
 

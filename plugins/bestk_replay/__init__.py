@@ -9,14 +9,14 @@ import click
 from bestk_analyze import analyze  # Released under this package's name.
 from bestk_framework import hookimpl
 from bestk_framework.plugin import BackendSpec
-from bestk_reading import reading_keywords, reading_params
+from bestk_reading import Sources, reading_keywords, reading_params
 
 from .backend import Replay
 
 __all__ = ["Replay", "analyze"]
 
 
-def _create(file: str, no_resample: bool, **values: Any) -> Replay:
+def _create(file: Sources, no_resample: bool, **values: Any) -> Replay:
     return Replay(file, resample=not no_resample, **reading_keywords(**values))
 
 

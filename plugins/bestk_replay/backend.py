@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from bestk_framework import InputError, Result
 from bestk_framework.plugin import ArmSet, Settings
-from bestk_reading import ASSUMED_SCALE, Reading, read_ratings
-from bestk_reading.tables import Source
+from bestk_reading import ASSUMED_SCALE, Ratings, Reading, Sources, read_ratings
 
 from .cases import CaseScores
 from .judge import VoteJudge
@@ -49,11 +48,11 @@ class Replay:
     `header_row`, `min_ratings`, `sheet` and `decimal`. `counts`, `where` and `labels` are mappings.
     """
 
-    def __init__(self, path: Source, *, resample: bool = True, **options: Any):
-        self._ratings = read_ratings(path, Reading(**options))
-        self._resample = resample
-        self._simulator = (Resampler if resample else Shuffler)(self._ratings)
-        self._lists: dict[float | None, CaseScores] = {}
+    def __init__(self, path: Sources, *, resample: bool = True, **options: Any):
+        self._source, self._reading, self._resample = path, Reading(**options), resample
+        self._as_read = _File(read_ratings(path, self._reading), resample)
+        #: The same with its failed runs counted as each of these scores.
+        self._filled: dict[float, _File] = {}
 
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
@@ -61,45 +60,66 @@ class Replay:
             raise InputError(
                 "The file's own rows are the cases. Give --paired in place of --cases."
             )
-        if self._ratings.are_votes:
+        file, score = self._as_read, settings.failure_score
+        if score is not None and file.ratings.failures:
+            if score not in self._filled:
+                reading = attrs.evolve(self._reading, failure_score=score)
+                self._filled[score] = _File(read_ratings(self._source, reading), self._resample)
+            file = self._filled[score]
+        yield file.arm_set(settings)
+
+
+class _File:
+    def __init__(self, ratings: Ratings, resample: bool) -> None:
+        self.ratings, self._resample = ratings, resample
+        self._simulator = (Resampler if resample else Shuffler)(ratings)
+        self._lists: dict[float | None, CaseScores] = {}
+
+    def arm_set(self, settings: Settings) -> ArmSet:
+        if self.ratings.are_votes:
             arm_set = self._duels(settings)
         else:
             arm_set = self._cases(settings) if settings.has_rows else self._samples(settings)
-        ratings, is_paired = self._ratings, arm_set.cases is not None
+        ratings, is_paired = self.ratings, arm_set.cases is not None
         notes = ratings.notes_with_authors if is_paired else ratings.notes_without_authors
-        yield attrs.evolve(
-            arm_set, notes=[*notes, *arm_set.notes], observed=ObservedRatings(ratings)
+        return attrs.evolve(
+            arm_set,
+            notes=[*notes, *arm_set.notes],
+            observed=ObservedRatings(ratings),
+            minimize=bool(ratings.minimize),
+            review=partial(self._review, arm_set),
+            doubts=self._doubts,
+            remarks=self._remarks,
         )
 
     def _samples(self, settings: Settings) -> ArmSet:
-        ratings = self._ratings
+        ratings = self.ratings
         # The file's range bounds what resampling can draw, but not what other people might say.
-        is_assumed = not self._resample and settings.noise is None
+        noise = settings.noise or (None if self._resample else ratings.scale)
+        is_assumed = not self._resample and noise is None
         return ArmSet(
             names=ratings.names,
             simulator=self._simulator,
             means=ratings.means if self._resample else None,
             scope="file" if self._resample else "population",
             guarantee="approximate" if is_assumed else "proven",
-            noise=ratings.noise(settings.noise),
+            noise=ratings.noise(noise),
             fingerprint=self._fingerprint,
             notes=[_REHEARSAL] * self._resample,
-            review=partial(self._review, is_assumed),
-            doubts=self._doubts,
-            remarks=self._remarks,
         )
 
     def _cases(self, settings: Settings) -> ArmSet:
         if settings.noise:
-            self._ratings.noise(settings.noise)
+            self.ratings.noise(settings.noise)
         if settings.failure_score not in self._lists:
-            self._lists[settings.failure_score] = CaseScores(self._ratings, settings.failure_score)
+            self._lists[settings.failure_score] = CaseScores(self.ratings, settings.failure_score)
         listed = self._lists[settings.failure_score]
         return ArmSet(
-            names=self._ratings.names,
+            names=self.ratings.names,
             simulator=listed,
             cases=listed.cases,
             means=listed.scores.mean(axis=0),
+            noise=self.ratings.scale,
             fingerprint=_digest(b"cases", listed.scores),
             notes=listed.notes,
         )
@@ -107,29 +127,32 @@ class Replay:
     def _duels(self, settings: Settings) -> ArmSet:
         if settings.paired:
             raise InputError("Votes are replayed as duels, which have no rows. Leave out --paired.")
-        judge = VoteJudge(self._ratings, settings, resample=self._resample)
+        judge = VoteJudge(self.ratings, settings, resample=self._resample)
         return ArmSet(
-            names=self._ratings.names,
+            names=self.ratings.names,
             judge=judge,
             scope="file" if self._resample else "population",
             unit="votes",
             fingerprint=_digest(b"votes" if self._resample else b"votes once", judge.tally),
-            doubts=self._doubts,
-            remarks=self._remarks,
         )
 
     @cached_property
     def _fingerprint(self) -> str:
-        ratings, kind = self._ratings, b"resampled" if self._resample else b"once"
+        ratings, kind = self.ratings, b"resampled" if self._resample else b"once"
         return _digest(kind, ratings.levels, ratings.counts, ratings.edges)
 
-    def _review(self, is_assumed: bool, result: Result) -> Iterator[str]:
-        yield from self._ratings.warn_of_few(result.selected)
-        if is_assumed:
+    def _review(self, arm_set: ArmSet, result: Result) -> Iterator[str]:
+        yield from self.ratings.warnings
+        if arm_set.simulator is self._simulator:
+            yield from self.ratings.warn_of_few(result.selected)
+        if arm_set.guarantee == "approximate":
             yield ASSUMED_SCALE
 
     def _doubts(self, result: Result) -> Iterator[str]:
-        responses = None if self._resample else self._ratings.responses
+        if result.scope == "population" and self.ratings.caveat:
+            yield self.ratings.caveat
+        is_independent = result.scope == "population" and result.rows is None
+        responses = self.ratings.responses if is_independent else None
         if responses and responses.has_repeaters:
             yield _REPEATERS
         if responses and (cases := self._repeated_cases):
@@ -140,16 +163,16 @@ class Replay:
     @cached_property
     def _repeated_cases(self) -> int:
         """The number of cases, if an item or a pair has several ratings on one. Otherwise 0."""
-        responses = self._ratings.responses
+        responses = self.ratings.responses
         if not responses or not responses.cases:
             return 0
         by_case = attrs.evolve(responses, raters=responses.cases)
         return len(responses.numbered(responses.cases)[1]) * by_case.has_repeaters
 
     def _remarks(self, result: Result) -> Iterator[str]:
-        ratings = self._ratings
+        ratings = self.ratings
         total = int(ratings.sizes.sum()) // (1 + ratings.are_votes)
-        if result.status == "exhausted" and result.samples < total:
+        if result.status == "exhausted" and not result.rows and result.samples < total:
             unit, of = ("votes", "pairs") if ratings.are_votes else ("ratings", "items")
             yield (
                 f"It used {result.samples:,} of the {total:,} {unit}: the {of} that the answer "

@@ -25,6 +25,10 @@ _STUDIES, _SECONDS, _FEW = 40, 22.0, 10
 _RECRUITING = ("people", "session", "wave", "stimuli")
 #: The options of `bestk run` that plan does not simulate.
 _NOT_SIMULATED = ("cases", "paired", "generalize", "by", "order", "versus")
+_NO_VOTES = (
+    "plan cannot forecast votes or duels. `bestk analyze FILE --votes -k K` says about how many "
+    "more votes would settle a pilot."
+)
 
 
 def _plan(backend: Backend, options: dict[str, Any]) -> None:
@@ -32,6 +36,8 @@ def _plan(backend: Backend, options: dict[str, Any]) -> None:
 
     if current_backend()[0] == "raters":  # Or it would first ask for all that a real study needs.
         raise InputError(NO_SIMULATOR)
+    if current_backend()[1].get("votes"):
+        raise InputError(_NO_VOTES)
     settings, own = Settings.from_options(options)
     asked = {name: own.pop(name) for name in _RECRUITING if name in own}
     _check(settings, in_people=bool(asked))
@@ -71,7 +77,7 @@ async def _simulate(
 ) -> Plan:
     async with backend.open(settings) as arm_set:
         if arm_set.judge is not None:
-            raise InputError("plan cannot forecast duels. It needs ratings, or guessed means.")
+            raise InputError(_NO_VOTES)
         people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
         forecaster = people or Forecaster(arm_set, settings, registry)
         n = len(arm_set.names)

@@ -109,3 +109,22 @@ def test_a_replay_of_votes_on_repeated_cases_is_not_proven(saved):
     rows = "".join(f"q{n % 8},x,y,{'xy'[n % 8 > 5]}\n" for n in range(400))
     backend = Replay(saved("question,left,right,winner\n" + rows), votes=True, resample=False)
     assert select_sync(backend, k=1).guarantee == "approximate"
+
+
+@pytest.mark.parametrize("options", [{"scale": "0:1"}, {"by": "wins"}])
+def test_cases_can_be_taken_as_sampled_too(options):
+    """δ = 0.1 allows 3 of 30 on average, and 6 is two deviations more."""
+    frames = [eight_questions(seed) for seed in range(30)]
+    fixed, sampled = (
+        [analyze(frame, k=1, delta=0.1, generalize=flag, **options) for frame in frames]
+        for flag in (False, True)
+    )
+    assert sum(result.status == "certified" for result in fixed) > 12
+    assert sum(result.status == "certified" for result in sampled) <= 6
+    assert {(result.guarantee, result.cases) for result in sampled} == {("approximate", None)}
+
+
+def test_a_lead_that_holds_over_people_and_cases_generalizes():
+    rng = np.random.default_rng(0)
+    a, b = (mean + rng.normal(size=(30, 20)) + rng.normal(0, 0.3, 20) for mean in (0.6, 0))
+    assert analyze(crossed(A=a, B=b), k=1, generalize=True).status == "certified"

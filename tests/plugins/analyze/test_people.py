@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from bestk_analyze import comparisons
+from bestk_analyze import method
 from bestk_framework import InputError
 from bestk_reading import authors
 from bestk_replay import analyze
@@ -221,7 +221,7 @@ def test_two_people_are_told_that_more_are_needed_whatever_the_tolerance():
 
 
 def test_very_many_items_are_compared_by_their_intervals(monkeypatch):
-    monkeypatch.setattr(comparisons, "MOST_PAIRED", 2)
+    monkeypatch.setattr(method, "MOST_PAIRED", 2)
     frame = wide(survey(np.random.default_rng(0), 100, [70, 35, 30]))
     assert [analyze(frame, k=1, **options).status for options in MODES[:2]] == ["certified"] * 2
     with pytest.raises(InputError, match="at most 2"):
