@@ -7,6 +7,7 @@ from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
 from .model.board import Board
 from .model.noise import Noise
+from .model.prices import arm_prices
 from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
 from .model.slots import case_order
@@ -75,6 +76,7 @@ __all__ = [
     "Subroutine",
     "TableFormat",
     "amendments",
+    "arm_prices",
     "as_backend",
     "bearable_skips",
     "bet_weight",

@@ -49,6 +49,8 @@ def prepare(
     registry: Registry,
     known: Mapping[str, Floats] | None = None,
 ) -> Prepared:
+    if arm_set.minimize:
+        settings = attrs.evolve(settings, minimize=True)
     duels = arm_set.has_duels
     noise = Bounded(0, 1) if duels else settings.noise or arm_set.noise or Estimated()
     check_settings(settings, arm_set, noise)

@@ -86,6 +86,8 @@ class ArmSet:
     # Defaults for the settings that the user leaves open.
     noise: Noise | None = attrs.field(default=None, kw_only=True)
     drift: bool = attrs.field(default=False, kw_only=True)
+    #: Less is better, as in a log of times, whether or not the user says so.
+    minimize: bool = attrs.field(default=False, kw_only=True)
     concurrency: int = attrs.field(default=8, kw_only=True)
     ahead: int | None = attrs.field(default=None, kw_only=True)
     journal: Path | None = attrs.field(default=None, kw_only=True)

@@ -99,7 +99,7 @@ class ByStrength(Method):
         parts, labels = connected_components(self._wins, connection="strong")
         if parts == 1:
             return None
-        few = np.flatnonzero(labels != np.bincount(labels).argmax())
+        few = np.flatnonzero(labels != np.bincount(labels).argmax()).tolist()
         return (
             f"The votes set no limit on the strength of {listed([self._names[i] for i in few])}: "
             "every vote that links them with the rest went the same way. Take those figures as "

@@ -123,7 +123,8 @@ def leads_by_votes(ratings: Ratings, panel: Panel | None) -> Iterator[Leads]:
     pairs, _, leads, weights = votes_by_row(ratings, panel)
     if (total := weights.sum()) > MOST_VOTES:
         raise InputError(f"{ratings.source} has {total:,.0f} votes; the limit is {MOST_VOTES:,}.")
-    pairs, leads = (each.repeat(weights.astype(np.int64)) for each in (pairs, leads))
+    times = weights.astype(np.int64)
+    pairs, leads = pairs.repeat(times), leads.repeat(times)
     n = len(ratings.names)
     edges = pairs.searchsorted(np.arange(n + 1) * n)
     for item in range(n):

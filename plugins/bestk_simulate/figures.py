@@ -12,6 +12,7 @@ from bestk_framework.plugin import Floats
 
 #: The tolerances to show, in standard deviations of one sample, before rounding.
 _LADDER = (0.5, 0.2, 0.1, 0.05)
+_SHARES = (0.5, 0.9)
 
 
 @attrs.frozen
@@ -22,12 +23,22 @@ class Need:
     median: int | None
     p90: int | None
     simulations: int
+    #: The same in money, if there are prices.
+    median_cost: float | None = None
+    p90_cost: float | None = None
 
     @classmethod
-    def of(cls, epsilon: float, counts: Floats) -> Need:
-        """From each study's count, which is infinite if it never got there."""
-        median, p90 = (_whole(_quantile(counts, share)) for share in (0.5, 0.9))
-        return cls(epsilon, median, p90, len(counts))
+    def of(cls, epsilon: float, counts: Floats, costs: Floats | None = None) -> Need:
+        """From each study's count and cost, which are infinite if it never got there."""
+        median, p90 = (_whole(_quantile(counts, share)) for share in _SHARES)
+        money = [] if costs is None else [priced(_quantile(costs, share), 1) for share in _SHARES]
+        return cls(epsilon, median, p90, len(counts), *money)
+
+    def at(self, price: float | None) -> Need:
+        """With one price for every sample or person."""
+        return attrs.evolve(
+            self, median_cost=priced(self.median, price), p90_cost=priced(self.p90, price)
+        )
 
 
 @attrs.frozen(kw_only=True)
@@ -66,6 +77,10 @@ class Outlook:
 def ladder(spread: float, epsilon: float) -> list[float]:
     """The tolerances worth showing for samples with this standard deviation, the widest first."""
     return sorted({epsilon, 0.0, *(_round_number(part * spread) for part in _LADDER)}, reverse=True)
+
+
+def priced(count: float | None, price: float | None) -> float | None:
+    return None if count in (None, math.inf) or price is None else round((count or 0) * price, 10)
 
 
 def _quantile(values: Floats, share: float) -> float:

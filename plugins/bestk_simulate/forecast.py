@@ -3,114 +3,114 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
-from bestk_framework import Bounded, Event, InputError, Result, SubGaussian, select
-from bestk_framework.plugin import ArmSet, Floats, Noise, Registry, Settings, Simulator
+from bestk_framework import Event, InputError, Result, SubGaussian, select
+from bestk_framework.plugin import (
+    ArmSet,
+    Floats,
+    Registry,
+    Settings,
+    arm_prices,
+    check_options,
+)
 
 from .figures import Need, Outlook, ladder
-from .marking import miss
-from .pilot import Pilot
+from .marking import Truth
+from .worlds import Guessed, worlds_of
 
 DEFAULT = "bilateral-race"
-#: For a fixed budget. Only the default can allow for drift.
-_RIVALS = (DEFAULT, "sar", "top-two", "uniform")
-
-NO_SIMULATOR = (
-    "plan only simulates, and never draws a real sample. Give it a pilot's ratings with "
-    "`bestk plan replay FILE`, or guessed means with `bestk plan gaussian --means A,B,…`."
-)
+#: For a fixed budget, as far as they take the settings. Only the default can allow for drift.
+_RIVALS = ("sar", "top-two", "uniform")
 
 
 class Forecaster:
-    """Simulation i has the same arms and the same seed for every algorithm."""
+    """Study i has the same arms and seed for every algorithm. `options` are those of `select`."""
 
-    def __init__(self, arm_set: ArmSet, settings: Settings, registry: Registry) -> None:
-        self._arm_set, self._settings, self._registry = arm_set, settings, registry
-        self.noise: Noise | None = settings.noise or arm_set.noise
-        simulator, observed, n = arm_set.simulator, arm_set.observed, len(arm_set.names)
-        self.pilot = Pilot(list(map(observed.ratings, range(n))), self.noise) if observed else None
-        if self.pilot is None and (simulator is None or arm_set.means is None):
-            raise InputError(NO_SIMULATOR)
-        if isinstance(self.noise, Bounded) and isinstance(arm_set.noise, SubGaussian):
-            raise InputError(
-                "These simulated samples keep to no --scale. Give --sigma, your guess at the "
-                "standard deviation of one sample."
-            )
-        is_cheap = isinstance(self.noise, SubGaussian) and hasattr(simulator, "sums")
-        #: Where a simulated study is given up, unless the user says. Time grows with the samples.
-        self.limit = 10**9 if is_cheap and not self.pilot else max(100_000, 200 * n)
-        spread = self.pilot.spread if self.pilot else getattr(self.noise, "sigma", 1.0)
-        self.pilot_ratings = int(self.pilot.sizes.sum()) if self.pilot else None
-        self._tolerances = ladder(spread, settings.epsilon)
-        self._milestones: list[Floats] = []
+    def __init__(
+        self, arm_set: ArmSet, options: Mapping[str, Any], registry: Registry, cases: int | None
+    ) -> None:
+        self._settings = settings = Settings.from_options(options)[0]
+        noise = settings.noise or arm_set.noise
+        self._worlds = worlds = worlds_of(arm_set, noise, cases)
+        self._options = {**options, "scale": None, "sigma": None, "noise": noise}
+        self._options["plugins"] = registry
+        self._prices = arm_prices(settings.cost, arm_set.names)
+        is_cheap = isinstance(noise, SubGaussian) and hasattr(arm_set.simulator, "sums")
+        is_cheap &= isinstance(worlds, Guessed) and not settings.has_rows
+        self.limit, self.pilot_ratings = 10**9 if is_cheap else worlds.limit, worlds.pilot_ratings
+        self._tolerances = ladder(0.4 if settings.by == "wins" else worlds.spread, settings.epsilon)
+        #: For each study, the samples and the money that it needs for each tolerance.
+        self._needs: list[Floats] = []
         #: For each study within the budget, its true tolerance and the one that it certified.
-        self._marks: dict[str, list[tuple[float, float]]] = {name: [] for name in _RIVALS}
+        self._marks: dict[str, list[tuple[float, float]]] = {}
         self._guarantees: dict[str, str] = {}
+        if settings.by == "wins" and arm_set.cases is None:
+            raise InputError("plan cannot forecast --by wins from means. Give it a pilot's cases.")
+        check_options(self._world(0), **self._options | {"budget": settings.budget or self.limit})
+        if settings.budget or settings.max_cost:
+            self._marks = {name: [] for name in (DEFAULT, *filter(self._can_run, _RIVALS))}
 
     async def simulate(self, limit: int) -> None:
-        """One more study. Its requests do not depend on ε, so it passes each tolerance."""
-        milestones = _Milestones(self._tolerances)
-        i = len(self._milestones)
-        await self._study(i, DEFAULT, epsilon=0.0, budget=limit, observers=[milestones])
-        self._milestones.append(milestones.samples)
-        if self._settings.budget:
-            # A chance needs more studies than a median does, and these are shorter.
-            await self._spend_the_budget()
-            await self._spend_the_budget()
+        """One more study."""
+        i, unlimited = len(self._needs), {"budget": limit, "max_cost": None}
+        if self._settings.has_rows or isinstance(self._settings.cost, Mapping):
+            runs = [await self._study(i, DEFAULT, epsilon=e, **unlimited) for e in self._tolerances]
+            self._needs.append(np.transpose([self._spent(result) for result in runs]))
+        else:  # The requests do not depend on ε, so one run passes each tolerance.
+            milestones = _Milestones(self._tolerances)
+            await self._study(i, DEFAULT, epsilon=0.0, observers=[milestones], **unlimited)
+            self._needs.append(np.array([milestones.samples, milestones.samples + math.inf]))
+        # A chance needs more studies than a median does, and these are shorter.
+        for algorithm, marks in [*self._marks.items()] * 2:
+            world, result = self._world(len(marks)), await self._study(len(marks), algorithm)
+            missed = Truth(world.means, world.simulator).miss(attrs.evolve(result, scope="cases"))
+            assert missed is not None
+            certified = math.inf if result.epsilon is None else result.epsilon
+            marks.append((missed, certified))
+            self._guarantees[algorithm] = result.guarantee
 
     def needs(self) -> list[Need]:
-        return list(map(Need.of, self._tolerances, np.transpose(self._milestones)))
+        samples, money = np.transpose(self._needs, (1, 2, 0))
+        return list(map(Need.of, self._tolerances, samples, money))
 
     def outlooks(self) -> list[Outlook]:
         return [
             Outlook.of(algorithm, self._guarantees[algorithm], marks, self._settings.epsilon)
             for algorithm, marks in self._marks.items()
-            if marks
         ]
 
     def assumptions(self) -> list[str]:
-        if self.pilot_ratings is None:
-            return ["The given means are taken as true."]
-        return [f"Each draws true means that fit the pilot's {self.pilot_ratings:,} ratings."]
+        return [self._worlds.basis]
 
-    async def _spend_the_budget(self) -> None:
-        """One more study for each algorithm."""
-        epsilon, budget = self._settings.epsilon, self._settings.budget
-        for algorithm, marks in self._marks.items():
-            result, means = await self._study(len(marks), algorithm, epsilon=epsilon, budget=budget)
-            certified = math.inf if result.epsilon is None else result.epsilon
-            marks.append((miss(result, means), certified))
-            self._guarantees[algorithm] = result.guarantee
+    def _spent(self, result: Result) -> tuple[float, float]:
+        if result.status != "certified":
+            return math.inf, math.inf
+        calls = [arm.samples for arm in result.arms]
+        return result.samples, 0.0 if self._prices is None else float(self._prices @ calls)
 
-    async def _study(self, i: int, algorithm: str, **options: Any) -> tuple[Result, Floats]:
-        settings = self._settings
-        simulator, means = self._world(i)
-        result = await select(
-            ArmSet(names=self._arm_set.names, simulator=simulator),
-            settings.k,
-            algorithm=algorithm,
-            noise=self.noise,
-            delta=settings.delta,
-            minimize=settings.minimize,
-            drift=settings.drift and algorithm == DEFAULT,
-            seed=settings.seed + i,
-            plugins=self._registry,
-            **options,
-        )
-        return result, means
+    def _keywords(self, algorithm: str) -> dict[str, Any]:
+        drift = self._settings.drift and algorithm == DEFAULT
+        return self._options | {"algorithm": algorithm, "drift": drift}
 
-    def _world(self, i: int) -> tuple[Simulator, Floats]:
-        if self.pilot:
-            population = self.pilot.population(np.random.default_rng([self._settings.seed + i, 3]))
-            return population, population.means
-        simulator, means = self._arm_set.simulator, self._arm_set.means
-        assert simulator is not None
-        assert means is not None
-        return simulator, means
+    def _can_run(self, algorithm: str) -> bool:
+        try:
+            check_options(self._world(0), **self._keywords(algorithm))
+        except InputError:
+            return False
+        return True
+
+    async def _study(self, i: int, algorithm: str, **options: Any) -> Result:
+        keywords = self._keywords(algorithm) | options
+        keywords["seed"] = self._settings.seed + i
+        return await select(self._world(i), **keywords)
+
+    def _world(self, i: int) -> ArmSet:
+        return self._worlds.draw(np.random.default_rng([self._settings.seed + i, 3]))
 
 
 class _Milestones:

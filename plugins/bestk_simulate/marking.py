@@ -30,12 +30,10 @@ class Truth:
             return None if self.means is None or result.by == "wins" else miss(result, self.means)
         if self.simulator is None or result.scope == "population":
             return None
-        arms = np.arange(len(result.arms))
-        counts = np.full(len(arms), result.cases)
         sizes = getattr(self.simulator, "sizes", None)
-        if sizes is not None and (sizes < counts).any():
+        if sizes is not None and (sizes < result.cases).any():
             return None
-        scores = self.simulator.draw(arms, 0 * arms, counts, result.seed).reshape(len(arms), -1)
+        scores = all_scores(self.simulator, len(result.arms), result.cases, result.seed)
         if result.by == "mean":
             return miss(result, scores.mean(axis=1))
         sign = -1 if result.minimize else 1
@@ -43,6 +41,12 @@ class Truth:
             np.sign(scores[worse] - scores[arm]).mean(axis=1) for arm, worse in _claims(result)
         )
         return max([0.0, *(float((sign * loss).max(initial=0)) for loss in losses)])
+
+
+def all_scores(simulator: Simulator, n: int, cases: int, seed: int) -> Floats:
+    """A row for each arm, and a column for each case of the list."""
+    arms = np.arange(n)
+    return simulator.draw(arms, 0 * arms, np.full(n, cases), seed).reshape(n, -1)
 
 
 def miss(result: Result, means: Floats) -> float:

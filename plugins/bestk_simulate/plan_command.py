@@ -5,26 +5,28 @@ from __future__ import annotations
 import json
 import math
 import time
-from functools import partial
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 from bestk_framework import InputError, SubGaussian
 from bestk_framework.cli import backend_group, current_backend, current_registry, run_options
 from bestk_framework.plugin import Backend, Registry, Settings
 
-from .forecast import NO_SIMULATOR, Forecaster
+from .forecast import Forecaster
+from .pay import Pay, pay_params
 from .people_forecast import LIMIT, WAVE, PeopleForecaster
 from .plan_output import Plan
 from .terminal import progress, say
+from .worlds import NO_SIMULATOR
 
 #: Unless the user names a number: this many studies, or after this many seconds at least a few.
 _STUDIES, _SECONDS, _FEW = 40, 22.0, 10
 #: The options that plan a study in people.
 _RECRUITING = ("people", "session", "wave", "stimuli")
-#: The options of `bestk run` that plan does not simulate.
-_NOT_SIMULATED = ("cases", "paired", "generalize", "by", "order", "versus")
 _NO_VOTES = (
     "plan cannot forecast votes or duels. `bestk analyze FILE --votes -k K` says about how many "
     "more votes would settle a pilot."
@@ -38,69 +40,75 @@ def _plan(backend: Backend, options: dict[str, Any]) -> None:
         raise InputError(NO_SIMULATOR)
     if current_backend()[1].get("votes"):
         raise InputError(_NO_VOTES)
-    settings, own = Settings.from_options(options)
-    asked = {name: own.pop(name) for name in _RECRUITING if name in own}
-    _check(settings, in_people=bool(asked))
-    if not 0 <= own.get("cost", 0) < math.inf:
-        raise InputError(f"--cost must be a price, 0 or more, not {own['cost']:g}.")
-    as_json = own.pop("as_json")
-    plan = anyio.run(partial(_simulate, backend, settings, current_registry(), asked, **own))
+    as_json = options.pop("as_json")
+    plan = anyio.run(_simulate, backend, options, current_registry())
     if as_json:
         click.echo(json.dumps(plan.to_dict(), allow_nan=False))
     else:
         plan.print()
 
 
-def _check(settings: Settings, in_people: bool) -> None:
-    if flags := [name for name in _NOT_SIMULATED if name in settings.declared()]:
-        raise InputError(
-            f"plan cannot forecast --{flags[0]}: it simulates the top k by mean, from independent "
-            "samples or from people. To see what such a run takes on a file or on guessed means, "
-            "use `bestk compare`."
-        )
-    if in_people and settings.budget:
-        raise InputError("Give the budget once: --people counts people, and --budget samples.")
-    if in_people and isinstance(settings.noise, SubGaussian):
+def _check(settings: Settings, in_people: bool, pay: Pay) -> None:
+    if not in_people:
+        if settings.approximate and not settings.has_rows:
+            raise InputError("plan takes --approximate only with --people or --paired.")
+        if pay != Pay():
+            raise InputError("--hourly, --minutes and --fee price a study in people. Add --people.")
+    elif settings.budget or settings.max_cost:
+        raise InputError("Give the budget once: a study in people takes it from --people.")
+    elif isinstance(settings.noise, SubGaussian):
         raise InputError("People rate on a scale. Give --scale in place of --sigma.")
-    if settings.approximate and not in_people:
-        raise InputError("plan takes --approximate only for a study in people. Add --people.")
+    elif isinstance(settings.cost, Mapping):
+        raise InputError("People are paid by the head, not by the item. Give one --cost.")
+    elif settings.has_rows or settings.generalize:
+        raise InputError(
+            "plan cannot forecast --by wins, --cases, --paired or --generalize for people."
+        )
 
 
-async def _simulate(
-    backend: Backend,
-    settings: Settings,
-    registry: Registry,
-    asked: dict[str, int],
-    simulations: int | None = None,
-    limit: int | None = None,
-    cost: float | None = None,
-) -> Plan:
+async def _simulate(backend: Backend, options: dict[str, Any], registry: Registry) -> Plan:
+    simulations, limit, cases = (options.pop(name) for name in ("simulations", "limit", "cases"))
+    pay = Pay(**{name: options.pop(name) for name in attrs.fields_dict(Pay)})
+    asked = {name: value for name in _RECRUITING if (value := options.pop(name)) is not None}
+    options["paired"] = options["paired"] or bool(cases)
+    settings = Settings.from_options(options)[0]
+    _check(settings, bool(asked), pay)
     async with backend.open(settings) as arm_set:
         if arm_set.judge is not None:
             raise InputError(_NO_VOTES)
-        people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
-        forecaster = people or Forecaster(arm_set, settings, registry)
-        n = len(arm_set.names)
-        if settings.k >= n:
+        if arm_set.minimize:
+            options["minimize"], settings = True, attrs.evolve(settings, minimize=True)
+        n, cost = len(arm_set.names), settings.cost
+        if settings.k >= n and not settings.order:
             raise InputError(f"-k must be under {n}, the number of arms, or there is no study.")
-        budget = asked.get("people", settings.budget)
+        people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
+        forecaster = people or Forecaster(arm_set, options, registry, cases)
+        budget, priced = asked.get("people", settings.budget), ""
         limit = limit or max(forecaster.limit, budget or 0)
-        if people and limit < (budget or 0):
-            raise InputError(f"--limit must be at least {budget}, as many as --people.")
-        if not people and limit < n:
+        if people:
+            assert not isinstance(cost, Mapping)
+            pay = pay.timed(people.recruitment.session, getattr(arm_set.observed, "seconds", None))
+            cost = pay.price(cost)
+            priced = pay.describe(cost or 0)
+            if limit < (budget or 0):
+                raise InputError(f"--limit must be at least {budget}, as many as --people.")
+        elif limit < n:
             raise InputError(f"--limit must be at least {n}, one sample for each arm.")
         # What a backend says of resampling its file is true of `bestk run`, and not here.
         say(note for note in arm_set.notes if "bestk analyze" not in note)
         await _run_studies(forecaster, simulations, limit)
+    needs = forecaster.needs()
     return Plan(
         settings=settings,
         arms=n,
         pilot_ratings=forecaster.pilot_ratings,
         limit=limit,
         cost=cost,
-        needs=forecaster.needs(),
+        cases=cases or (len(arm_set.cases) if arm_set.cases else None),
+        pay=pay,
+        needs=needs if isinstance(cost, Mapping) else [need.at(cost) for need in needs],
         outlooks=forecaster.outlooks(),
-        assumptions=forecaster.assumptions(),
+        assumptions=[*forecaster.assumptions(), *filter(None, [priced])],
         recruitment=people.recruitment if people else None,
         people_paid=people.people_paid(limit) if people else None,
     )
@@ -124,19 +132,32 @@ def _count(flag: str, least: int, most: int, help: str) -> click.Option:
     return click.Option([flag], metavar="N", type=click.IntRange(least, most), help=help)
 
 
+def _length(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    if Path(text).is_file():
+        (as_in_run,) = run_options("cases")
+        return len(as_in_run.process_value(ctx, text))
+    length: int = click.IntRange(1)(text, param, ctx)
+    return length
+
+
 def _params() -> list[click.Option]:
-    refused = run_options(*_NOT_SIMULATED)
-    for option in refused:
-        option.hidden = True
     return [
-        *run_options("k"),
+        *run_options("k", "order", "versus"),
         click.Option(["--budget"], type=int, help="Also show what this many samples buy."),
         _count("--people", 1, 10**6, "Plan in people, and show what this many buy."),
         _count("--session", 2, 10**4, "The ratings that each person gives [as in the pilot]."),
         _count("--wave", 1, 10**4, f"The people who are at work at once [{WAVE}]."),
         _count("--stimuli", 1, 10**4, "How often one person can rate an item."),
+        *run_options("cost", "max_cost"),
+        *pay_params(),
+        *run_options("paired", "generalize", "by", "failure_score"),
         click.Option(
-            ["--cost"], type=float, metavar="PRICE", help="The price of one sample, or one person."
+            ["--cases"],
+            metavar="N|FILE",
+            callback=_length,
+            help="Plan for a list of this many cases, of which the pilot has a sample.",
         ),
         _count(
             "--simulations",
@@ -153,7 +174,6 @@ def _params() -> list[click.Option]:
         ),
         *run_options("delta", "epsilon", "minimize", "seed", "scale", "sigma", "drift"),
         *run_options("approximate", "as_json", "plugin"),
-        *refused,
     ]
 
 

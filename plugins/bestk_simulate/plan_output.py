@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -11,8 +11,9 @@ import click
 
 from bestk_framework.plugin import Settings
 
-from .figures import Need, Outlook
+from .figures import Need, Outlook, priced
 from .forecast import DEFAULT
+from .pay import Pay, money
 from .people_forecast import Recruitment
 from .terminal import print_table
 
@@ -26,8 +27,11 @@ class Plan:
     #: How many ratings the pilot has. None if the means were given.
     pilot_ratings: int | None
     limit: int
-    #: Of one sample, or of one person.
-    cost: float | None
+    #: Of one person, of one sample, or of one sample of each arm.
+    cost: float | Mapping[str, float] | None
+    #: The length of the list, if there is one.
+    cases: int | None
+    pay: Pay
     needs: Sequence[Need]
     outlooks: Sequence[Outlook]
     assumptions: Sequence[str]
@@ -38,15 +42,23 @@ class Plan:
 
     @property
     def _unit(self) -> str:
-        return "people" if self.recruitment else "samples"
+        return "people" if self.recruitment else "calls" if self.cases else "samples"
+
+    @property
+    def _in_full(self) -> tuple[int | None, float | None]:
+        """The calls and the money that scoring the whole list takes."""
+        calls = self.cases and self.cases * self.arms
+        if isinstance(self.cost, Mapping):
+            return calls, priced(self.cases, sum(self.cost.values()))
+        return calls, self._price(calls)
 
     @property
     def _budget(self) -> int | None:
         return self.recruitment.people if self.recruitment else self.settings.budget
 
     def to_dict(self) -> dict[str, Any]:
-        echoed = ("k", "delta", "epsilon", "budget", "minimize", "seed", "approximate")
-        own = ("arms", "pilot_ratings", "limit", "cost", "people_paid")
+        echoed = ("k", "delta", "epsilon", "budget", "minimize", "seed", "approximate", "max_cost")
+        own = ("arms", "pilot_ratings", "limit", "cost", "people_paid", "cases")
         recruiting = attrs.fields_dict(Recruitment)
         return {
             "schema": 1,
@@ -56,11 +68,9 @@ class Plan:
             "unit": self._unit,
             "budget_cost": self._price(self._budget),
             "people_cost": self._price(self.people_paid),
-            "tolerances": [
-                attrs.asdict(need)
-                | {"median_cost": self._price(need.median), "p90_cost": self._price(need.p90)}
-                for need in self.needs
-            ],
+            **attrs.asdict(self.pay),
+            **dict(zip(("calls_in_full", "cost_in_full"), self._in_full, strict=True)),
+            "tolerances": [attrs.asdict(need) for need in self.needs],
             "algorithms": [attrs.asdict(outlook) for outlook in self.outlooks],
         }
 
@@ -78,8 +88,9 @@ class Plan:
 
     def _print_needs(self) -> None:
         settings, plan = self.settings, self.recruitment
+        what = f"People, at {plan.session:,} ratings each," if plan else self._unit.capitalize()
         click.echo(
-            f"{f'People, at {plan.session:,} ratings each,' if plan else 'Samples'} needed to "
+            f"{what} needed to "
             f"certify the {'lowest' if settings.minimize else 'best'} {settings.k:,} of "
             f"{self.arms:,} with {'about ' * settings.approximate}"
             f"{100 - 100 * settings.delta:.10g}% confidence:\n"
@@ -89,12 +100,18 @@ class Plan:
             (
                 [
                     f"up to {need.epsilon:g}" if need.epsilon else "0 (exact)",
-                    *map(self._amount, (need.median, need.p90)),
+                    self._amount(need.median, need.median_cost),
+                    self._amount(need.p90, need.p90_cost),
                 ]
                 for need in self.needs
             ),
         )
-        if any(need.p90 is None for need in self.needs):
+        if self.cases:
+            full = self._amount(*self._in_full)
+            click.echo(f"\nScoring every arm on all {self.cases:,} cases takes {full}.")
+        if any(need.p90 is None for need in self.needs) and self.limit == self._in_full[0]:
+            click.echo("Some studies reached the end of the list without a certificate.")
+        elif any(need.p90 is None for need in self.needs):
             click.echo(
                 f"\nSome studies were given up at {self.limit:,} {self._unit}: the arms at the "
                 "boundary may be too close to part. A higher --limit simulates further."
@@ -103,7 +120,10 @@ class Plan:
     def _print_outlooks(self) -> None:
         epsilon = self.settings.epsilon
         within = f", if {epsilon:g} is too small to matter" if epsilon else ""
-        budget = self._amount(self._budget) + "," * (self.cost is not None)
+        limits = [money(self.settings.max_cost)] if self.settings.max_cost else []
+        if self._budget:
+            limits.insert(0, self._amount(self._budget) + "," * (self._price(1) is not None))
+        budget = " or ".join(limits)
         click.echo(f"\nWhat a budget of {budget} buys{within}:\n")
         print_table(
             [
@@ -128,23 +148,17 @@ class Plan:
             paid = self._amount(round(self.people_paid))
             click.echo(f"\nA study stops once it is certified, so on average it takes {paid}.")
 
-    def _amount(self, count: int | None) -> str:
+    def _amount(self, count: int | None, cost: float | None = None) -> str:
         """In samples or people, and in money. None is beyond the limit."""
         over, count = ("", count) if count is not None else ("over ", self.limit)
-        price = self._price(count)
-        return (
-            f"{over}{count:,} {self._unit}{'' if price is None else f', costing {_money(price)}'}"
-        )
+        price = self._price(count) if cost is None else cost
+        return f"{over}{count:,} {self._unit}{'' if price is None else f', costing {money(price)}'}"
 
     def _price(self, count: float | None) -> float | None:
-        return None if count is None or self.cost is None else round(count * self.cost, 10)
+        return None if isinstance(self.cost, Mapping) else priced(count, self.cost)
 
 
 def _tolerance(outlook: Outlook) -> str:
     if outlook.epsilon is None:
         return "none"
     return f"{'(unproven) ' * (outlook.guarantee == 'heuristic')}{outlook.epsilon:.3g}"
-
-
-def _money(amount: float) -> str:
-    return f"{amount:,.2f}" if amount >= 0.1 else f"{amount:.2g}"

@@ -113,13 +113,15 @@ def test_backends_with_real_samples_are_refused(bestk, tmp_path, backend):
         (["--budget", 2], "--budget 3"),
         (["--scale", "1:5"], "--sigma"),
         (["--limit", 2], "--limit"),
-        (["--cost", -1], "--cost"),
-        (["--cost", "nan"], "--cost"),
+        (["--cost", -1], "0 or more"),
+        (["--cost", "nan"], "finite"),
         (["--simulations", 0], "--simulations"),
         (["--people", 50], "--rater"),
         (["--people", 50, "--budget", 99], "budget once"),
         (["--approximate"], "--people"),
-        (["--order"], "cannot forecast --order"),
+        (["--cases", 100], "plan replay"),
+        (["--hourly", 9], "--people"),
+        (["--cost", "0=1"], 'no price for "1"'),
         (["--by", "wins"], "cannot forecast --by"),
     ],
 )
@@ -164,3 +166,58 @@ def test_the_speed_benchmark_runs(root):
     command = [sys.executable, script, "--simulations=1", "--limit=100"]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert printed.count(" s\n") == 3
+
+
+def write_scores(cases=200):
+    rng = random.Random(0)
+    hardness = [rng.random() for _ in range(cases)]
+    rows = [f"{n},{int(x < 0.9)},{int(x < 0.6)},{int(x < 0.2)}" for n, x in enumerate(hardness)]
+    Path("scores.csv").write_text("\n".join(["question,a,b,c", *rows]))
+    return ["replay", "scores.csv", "--scale", "0:1", "--json"]
+
+
+def test_a_list_is_forecast_in_calls_and_in_money_at_each_arms_price(bestk):
+    words = [*write_scores(), "-k", 1, "--paired", "--cost=a=10", "--cost=b=2", "--cost=c=0"]
+    plan = bestk("plan", *words, "--simulations", 5).json
+    assert (plan["cases"], plan["calls_in_full"], plan["cost_in_full"]) == (200, 600, 2400)
+    runs = [bestk("run", *words, "--seed", seed).json for seed in range(9)]
+    calls = [run["samples"] for run in runs]
+    money = [10 * run["arms"][0]["samples"] + 2 * run["arms"][1]["samples"] for run in runs]
+    exact = plan["tolerances"][-1]
+    assert min(calls) <= exact["median"] <= max(calls) < 600
+    assert min(money) <= exact["median_cost"] <= max(money)
+
+
+def test_a_pilot_forecasts_a_longer_list(bestk):
+    Path("questions.txt").write_text("".join(f"q{n}\n" for n in range(5000)))
+    words = ["plan", *write_scores(50), "--versus", "b", "--simulations", 2, "--budget", 30]
+    plan = bestk(*words, "--cases", 5000).json
+    assert plan == bestk(*words, "--cases", "questions.txt").json
+    assert plan["tolerances"][-1]["p90"] < 1000 < plan["calls_in_full"] == 15_000
+    assert [outlook["algorithm"] for outlook in plan["algorithms"]] == ["bilateral-race"]
+
+
+@pytest.mark.parametrize("fee", ["25", "25%"])
+def test_people_are_priced_by_the_hour_with_the_panels_fee(bestk, fee):
+    words = ["--people", 50, "--session", 8, "--wave", 10, "--simulations", 1, "--json"]
+    plan = bestk(*write_people(1), *words, "--hourly", 12, "--minutes", 10, "--fee", fee).json
+    assert (plan["cost"], plan["tolerances"][-1]["median_cost"]) == (2.5, 50)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--hourly", 12], "--minutes"),
+        (["--hourly", 12, "--minutes", 5, "--cost", 1], "pay once"),
+        (["--fee", 30], "--hourly or --cost"),
+        (["--cost", 1, "--fee", 0.3], "30%"),
+    ],
+)
+def test_pay_that_is_unclear_is_refused(bestk, words, message):
+    outcome = bestk(*write_people(1), "--people", 50, *words)
+    assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_votes_are_refused_at_once_with_a_command_that_works(bestk):
+    Path("votes.csv").write_text("a,b,c\n0,9,0\n1,0,9\n0,1,0\n")
+    assert "bestk analyze" in bestk("plan", "replay", "votes.csv", "--votes", "-k", 1).err
