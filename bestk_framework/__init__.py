@@ -1,5 +1,6 @@
 """Find the best k of n options from noisy, costly samples, with a guarantee that holds."""
 
+from . import released  # noqa: F401
 from .engine.scoring import score_all
 from .engine.selection import select, select_sync
 from .engine.study import Question, Study
@@ -16,7 +17,7 @@ from .model.errors import (
 )
 from .model.events import Event, Observer
 from .model.noise import Bounded, Estimated, SubGaussian
-from .model.result import ArmResult, Result
+from .results.result import ArmResult, Result
 from .sampling.duels import Duels
 
 __all__ = [

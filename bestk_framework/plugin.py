@@ -8,11 +8,19 @@ from .model.algorithm import Algorithm, Problem, Subroutine
 from .model.board import Board
 from .model.noise import Noise
 from .model.prices import arm_prices
+from .model.result_data import ResultData
 from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
 from .model.slots import case_order
 from .model.vocabulary import Floats, Guarantee, Ints
 from .paper import pac
+from .questions.choosing import question_of
+from .questions.each_arm import EachArmGoal, describe_each
+from .questions.measures import measure_of, within
+from .questions.posing import posed
+from .questions.question import Description, Question
+from .questions.versus import ReferenceGoal, Versus
+from .results.view import View
 from .sampling import counter_rng
 from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_backend
 from .sampling.desk import Desk
@@ -43,8 +51,10 @@ __all__ = [
     "Board",
     "CaseEvidence",
     "Claims",
+    "Description",
     "Desk",
     "Differences",
+    "EachArmGoal",
     "Export",
     "Floats",
     "Format",
@@ -62,8 +72,11 @@ __all__ = [
     "PairBounds",
     "PairTable",
     "Problem",
+    "Question",
     "Reader",
+    "ReferenceGoal",
     "Registry",
+    "ResultData",
     "Row",
     "RowDesk",
     "Run",
@@ -75,6 +88,8 @@ __all__ = [
     "Stopped",
     "Subroutine",
     "TableFormat",
+    "Versus",
+    "View",
     "amendments",
     "arm_prices",
     "as_backend",
@@ -84,10 +99,15 @@ __all__ = [
     "check_options",
     "counter_rng",
     "decode",
+    "describe_each",
     "hookimpl",
+    "measure_of",
     "pac",
+    "posed",
+    "question_of",
     "session_duels",
     "session_ratings",
     "spreadsheet_text",
+    "within",
     "write_export",
 ]

@@ -7,7 +7,17 @@ import re
 import pytest
 
 #: Each may import only from those before it.
-LAYERS = ["model", "stats", "paper", "storage", "sampling", "extension", "engine"]
+LAYERS = [
+    "model",
+    "stats",
+    "questions",
+    "results",
+    "paper",
+    "storage",
+    "sampling",
+    "extension",
+    "engine",
+]
 CORE_TABLES = "meta|samples|answers|failures|asked|events|rows"
 
 
@@ -55,7 +65,7 @@ def test_no_modules_form_a_cycle(core_imports):
 
 def test_only_public_modules_stand_outside_the_layers(core_imports):
     outside = {module[0] for module in core_imports} - set(LAYERS)
-    assert outside == {"__init__", "__main__", "cli", "complexity", "plugin", "testing"}
+    assert outside == {"__init__", "__main__", "cli", "complexity", "plugin", "released", "testing"}
 
 
 def test_only_storage_has_sql_on_the_journals_tables(sources):

@@ -12,10 +12,10 @@ import click
 
 from ..extension.hooks import Export
 from ..model.errors import InputError
+from ..results.tables import printable
 from ..storage.export import write_export
 from ..storage.journal import Journal
 from .options import OutputFile, current_registry
-from .output import printable
 
 
 def export_command() -> click.Command:

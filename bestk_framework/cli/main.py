@@ -1,4 +1,7 @@
-"""The `bestk` command. Exit status: 0 result, 1 failure, 2 bad input, 130 Ctrl-C."""
+"""The `bestk` command. Exit status: 0 result, 1 failure, 2 bad input, 130 Ctrl-C.
+
+With `--require`: 3 certified out, 4 undecided.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +15,9 @@ import click
 from ..extension.registry import Registry
 from ..model.errors import BestkError, InputError
 from ..model.events import describe
+from ..results.tables import printable
 from .export import export_command
 from .options import current_registry, run_options
-from .output import printable
 from .plugins import plugins
 from .resume import resume_command
 from .run import run

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import click
 
 from ..extension.registry import Registry
 from ..model.errors import InputError
+from ..questions.choosing import BUILT_IN
 from ..storage.cases import read_cases
 from ..storage.journal_file import is_database
 
@@ -18,6 +20,21 @@ def current_registry() -> Registry:
     """The plugins of the command that is running, those of `--plugin` included."""
     registry: Registry = click.get_current_context().find_root().obj
     return registry
+
+
+def question_options() -> list[click.Option]:
+    """The options that the plugins' questions add to `-k` and the others of `run_options`."""
+    kinds = current_registry().all("question").values()
+    params = {p.name: p for kind in kinds if not kind.is_built_in for p in kind.params}
+    return list(params.values())
+
+
+class AskingCommand(click.Command):
+    """A command that takes `question_options` too, which are known only once it runs."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        with ctx.scope(cleanup=False):
+            return [*question_options(), *super().get_params(ctx)]
 
 
 class OutputFile(click.Path):
@@ -80,7 +97,7 @@ def _option(*names: str, metavar: str | None = None, help: str, **more: Any) -> 
 def run_options(*names: str) -> list[click.Option]:
     """The options of `bestk run` with these keywords, or all. One not given has the value None."""
     options = [
-        click.Option(["-k"], type=int, help="How many arms to select."),
+        *(copy.copy(param) for kind in BUILT_IN for param in kind.params),
         _option("--delta", type=float, help="The chance of a wrong answer allowed [0.05]."),
         _option("--epsilon", type=float, help="A difference too small to matter [0]."),
         _option("--budget", type=int, help="The most samples to draw."),
@@ -114,10 +131,6 @@ def run_options(*names: str) -> list[click.Option]:
             type=click.Choice(["mean", "wins"]),
             help="Better means a higher mean, or a higher score on more cases [mean].",
         ),
-        _option("--order", is_flag=True, help="Certify the order of the selected arms too."),
-        _option(
-            "--versus", metavar="NAME", help="In place of -k: which arms are better than this?"
-        ),
         _option("--algorithm", metavar="NAME", help="See `bestk plugins` [bilateral-race]."),
         _option("--subroutines", metavar="SET", help="Run Algorithm 1 with this set [sequential]."),
         click.Option(
@@ -141,6 +154,12 @@ def run_options(*names: str) -> list[click.Option]:
             help="Values depend only on their seed or case, so cut-off calls cannot bias them.",
         ),
         _option("--journal", metavar="FILE", help="Keep the run here, so that it can be resumed."),
+        click.Option(
+            ["--require"],
+            metavar="NAME",
+            multiple=True,
+            help="Exit with 0 if this arm is certified in, with 3 if it is out, and else with 4.",
+        ),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
         # `main` has read this one already: its plugins may add backends and options.
         click.Option(

@@ -1,60 +1,63 @@
-"""A result on standard output."""
+"""A result on standard output, and as an exit status."""
 
 from __future__ import annotations
 
 import json
-import re
+from collections.abc import Mapping, Sequence
 
 import click
 
-from ..model.result import Result
-from ..model.tables import legend
-from ..model.wording import effort
+from ..model.errors import InputError
+from ..questions.question import Question, index_of
+from ..results.result import Result
+from ..results.tables import Table, printable
+from ..results.view import View
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelt out, so that a terminal only shows it."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+#: The exit statuses for `--require`.
+CERTIFIED_OUT, UNDECIDED = 3, 4
 
 
-def print_result(result: Result, as_json: bool = False, noun: str = "arm") -> None:
+def print_result(
+    result: Result,
+    as_json: bool = False,
+    noun: str = "arm",
+    *,
+    extra: Mapping[str, Mapping[str, str]] | None = None,
+) -> None:
     """The JSON, or else a table and a sentence, with warnings on standard error.
 
-    `noun` is what they call an arm.
+    `noun` and `extra` are as for a `View`.
     """
     if as_json:
         click.echo(json.dumps(result.to_dict(), allow_nan=False))
         return
-    from rich import box
     from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
-    headings, rows, hidden = result.table()
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in headings:
-        wraps = heading in ("arm", "beats")
-        is_text = wraps or heading in ("", "state")
-        table.add_column(
-            noun if heading == "arm" else heading,
-            justify="left" if is_text else "right",
-            no_wrap=not wraps,
-            overflow="fold",
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row), style="bold" if row[0] else None)
-    console = Console()
+    view = View(result, noun, extra=extra or {})
+    table, console = Table.of(view), Console()
     if not console.is_terminal:
         console.width = 400
-    console.print(table)
-    if hidden:
-        click.echo(f"… and {hidden:,} more; --json lists them all.")
-    for line in legend(result, noun):
+    console.print(table.for_terminal(noun))
+    if table.hidden:
+        click.echo(f"… and {table.hidden:,} more; --json lists them all.")
+    for line in *view.legend, "", view.status_line, view.summary, *result.remarks:
         click.echo(printable(line))
-    click.echo(f"\n{result.status}: {effort(result)}, by {result.algorithm}.")
-    for sentence in result.summary(noun), *result.remarks:
-        click.echo(printable(sentence))
-    for warning in result.warnings:
+    for warning in view.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)
+
+
+def check_required(required: Sequence[str], names: Sequence[str], question: Question) -> None:
+    """Refuse a `--require` that no result could meet, before anything is spent."""
+    for name in required:
+        index_of(name, names, "--require")
+        if name == question.reference:
+            raise InputError(f'--require names "{name}", which the others are held against.')
+
+
+def exit_unless_passed(result: Result, required: Sequence[str]) -> None:
+    """End with the status for `--require`, unless every one of these arms is certified in."""
+    for name in required:
+        index_of(name, [arm.name for arm in result.arms], "--require")
+    verdicts = [result.passed(name) for name in required]
+    if not all(verdicts):
+        raise click.exceptions.Exit(CERTIFIED_OUT if False in verdicts else UNDECIDED)

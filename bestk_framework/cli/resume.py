@@ -12,7 +12,6 @@ import click
 from ..extension.hooks import BackendSpec
 from ..extension.registry import Registry
 from ..model.errors import InputError
-from ..model.settings import Settings
 from ..storage.journal import Journal
 from .backends import first_clash
 from .options import current_registry, run_options
@@ -57,7 +56,7 @@ def _resume(journal: str, **values: Any) -> None:
     if values["scale"] is not None or values["sigma"] is not None or "noise" not in declared:
         del options["noise"]
     options |= {name: value for name, value in values.items() if value is not None}
-    Settings.from_options(options)
+    registry.settings(options)
 
     # The backend's files and commands were named from the folder where the run began.
     if os.path.isdir(recipe["folder"]):
@@ -82,7 +81,11 @@ def resume_command() -> click.Command:
     fixed = run_options(*FIXED)
     for option in fixed:
         option.hidden, option.required = True, False
-    options = [*run_options(*CHANGEABLE, "as_json", "plugin"), *fixed, *_backend_options()]
+    options = [
+        *run_options(*CHANGEABLE, "require", "as_json", "plugin"),
+        *fixed,
+        *_backend_options(),
+    ]
     return click.Command(
         "resume",
         help="Go on with the run in a journal, reusing every sample.",

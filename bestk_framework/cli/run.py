@@ -16,11 +16,11 @@ import click
 from ..engine.selection import job_for
 from ..extension.registry import Registry
 from ..model.errors import BackendError, InputError
-from ..model.result import Result
+from ..results.result import Result
 from ..sampling.backend import Arms, Backend
 from .backends import backend_group, current_backend, first_clash
-from .options import current_registry, run_options
-from .output import print_result
+from .options import current_registry, question_options, run_options
+from .output import check_required, exit_unless_passed, print_result
 
 
 def observer_options(taken: list[click.Option]) -> list[click.Option]:
@@ -40,10 +40,11 @@ def carry_out(
     """Run, print the result, and end with the exit status that goes with it."""
     from ..engine.blocking import wait_for
 
-    as_json = options.pop("as_json")
+    as_json, required = options.pop("as_json"), options.pop("require", None) or ()
     _refuse_overwriting(options, recipe)
     job = job_for(arms, options | {"plugins": registry})
     job.recipe = recipe
+    job.check = lambda names: check_required(required, names, registry.question(job.settings))
     stdout = sys.stdout
 
     def show(result: Result) -> None:
@@ -66,6 +67,7 @@ def carry_out(
         raise click.exceptions.Exit(128 + caught)
     if result.status == "failed":
         raise BackendError(result.error)
+    exit_unless_passed(result, required)
 
 
 def _stop_signals() -> list[signal.Signals]:
@@ -102,6 +104,6 @@ def start(backend: Backend, options: dict[str, Any]) -> None:
 run = backend_group(
     "run",
     help="Select the best k arms of a backend.",
-    params=lambda: observer_options(run_options()),
+    params=lambda: observer_options([*run_options(), *question_options()]),
     callback=start,
 )

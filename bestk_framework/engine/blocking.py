@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 import anyio
 
-from ..model.result import Result
+from ..results.result import Result
 from .runner import Job
 
 

@@ -8,12 +8,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..model.board import Board
 from ..model.errors import SampleError
 from ..model.events import Audience, Observer
-from ..model.result import Result
 from ..model.sampler import Row, Sampler, Stopped
 from ..model.vocabulary import Status
+from ..questions.choosing import question_of
+from ..questions.posing import rescaled
+from ..results.result import Result
 from ..sampling.backend import ArmSet
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
@@ -59,14 +60,7 @@ class Execution:
             lambda most=None: self._standings.figures(most),
         )
         self._tally = tally = Tally(len(self.names))
-        self._board = Board(
-            self.names,
-            self.problem.k,
-            self._audience,
-            lambda: tally.used,
-            order=self.problem.order,
-            versus=self.problem.versus,
-        )
+        self._board = self.problem.board(self._audience, lambda: tally.used)
         terms = RunTerms(
             slot_map=prepared.slot_map,
             settings=self.settings,
@@ -164,11 +158,13 @@ class Execution:
         rng = np.random.default_rng([slot_map.order_seed, 0, 1])
         sampler = Sampler(self.source.fetch, self.noise, rng, row)
         if slot_map.duels:
-            verdicts = Verdicts(sampler.watched(tally.count_calls).fetch, slot_map)
+            verdicts = Verdicts(sampler.watched(tally.count_verdicts).fetch, slot_map)
             return attrs.evolve(sampler, fetch=verdicts).watched(tally.add_verdicts)
         sampler = sampler.watched(tally.count_calls)
         if slot_map.cases is not None:
             listed = ListFetch(sampler.fetch, self.source.limit, slot_map, self.journal)
             sampler = attrs.evolve(sampler, fetch=listed, line_up=listed.line_up)
         sampler = sampler.watched(tally.add_samples)
+        if (factors := question_of(self.problem).factors(self.problem)) is not None:
+            sampler = rescaled(sampler, factors)
         return sampler.scaled(-1) if self.settings.minimize else sampler

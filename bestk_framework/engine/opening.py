@@ -50,7 +50,8 @@ class Opening:
             arm_set = attrs.evolve(arm_set, drift=bool(begun.settings().drift))
         known = self._known(settings, arm_set, registry, begun)
         arm_set = _with_known_arms(arm_set, known)
-        if isinstance(settings.cost, Mapping):  # An arm that is never called needs no price.
+        # An arm that is never called needs no price, unless the question is about prices.
+        if isinstance(settings.cost, Mapping) and not registry.question(settings).uses_prices:
             free = {name: 0.0 for name, own in known.scores.items() if not np.isnan(own).any()}
             settings = attrs.evolve(settings, cost={**free, **settings.cost})
         if begun:

@@ -14,12 +14,13 @@ from ..model.prices import arm_prices
 from ..model.settings import Settings
 from ..model.slots import SlotMap
 from ..model.vocabulary import SLOTS, Floats, Guarantee, Rows, Scope, Slot, weakest
+from ..questions.posing import posed
 from ..sampling.backend import ArmSet
 from ..sampling.batches import batch_sizes
 from ..sampling.people import RowDesk
 from ..sampling.source import RepeatPolicy
 from ..stats.full_evaluation import SCORE_ALL
-from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_settings
+from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_question, check_settings
 
 #: How far a desk offers ahead, and the pool among rows, unless the user says.
 AHEAD_PER_WORKER = 16
@@ -84,14 +85,16 @@ def prepare(
         approximate=settings.approximate or bool(rows and by == "mean" and noise == Estimated()),
         by=by,
         duels=duels,
-        order=settings.order,
-        versus=None if settings.versus is None else list(arm_set.names).index(settings.versus),
+        names=arm_set.names,
+        minimize=settings.minimize,
         people=arm_set.desk.people if isinstance(arm_set.desk, RowDesk) else None,
         prices=arm_prices(settings.cost, arm_set.names),
         batch_sizes=batch_sizes(arm_set.arms),
         resident=resident if (resident := settings.resident or 0) in range(1, n) else None,
         known={} if settings.generalize else {arm: sign * own for arm, own in scores.items()},
     )
+    problem = posed(registry.question(settings), problem)
+    check_question(problem, arm_set, settings)
     if rows == "cases" and cases is not None and not (duels or arm_set.desk):
         problem = attrs.evolve(problem, begun=problem)
     check_algorithm(algorithm, problem)

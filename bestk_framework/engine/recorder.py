@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model.events import Event
-from ..model.result import Result
+from ..results.result import Result
 from ..storage.journal import Journal
 
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-
-import numpy as np
 
 from ..model.algorithm import Algorithm, Problem
 from ..model.errors import InputError
 from ..model.noise import Bounded, Noise, sample_range
 from ..model.settings import Settings
+from ..questions.choosing import question_of
+from ..questions.words import joined
 from ..sampling.backend import ArmSet
 
 DEFAULT_ALGORITHM = "bilateral-race"
 
 
 def check_settings(settings: Settings, arm_set: ArmSet, noise: Noise) -> None:
-    for faults in _size, _cases, _duels, _questions, _ties:
+    for faults in _size, _cases, _duels:
         for fault in faults(settings, arm_set):
             raise InputError(fault)
     low, high = sample_range(noise)
@@ -33,18 +34,17 @@ def check_algorithm(algorithm: Algorithm, problem: Problem) -> None:
             f"{name} needs independent samples, and scores on the same cases or by the same people "
             f"are not: its proof would not hold, so it cannot take them. {instead}"
         )
-    asked = {"--by wins": problem.by == "wins", "--order": problem.order}
-    asked["--versus"] = problem.versus is not None
-    if not algorithm.handles_questions and (flags := [flag for flag in asked if asked[flag]]):
-        raise InputError(f"{name} finds the best k means, and cannot answer {flags[0]}. {instead}")
+    question = question_of(problem)
+    is_able = algorithm.handles_goals or (algorithm.handles_questions and question.is_built_in)
+    if not is_able and (problem.by == "wins" or not question.is_top):
+        asked = "--by wins" if question.is_top else question.flags()
+        raise InputError(f"{name} cannot answer {asked}. {instead}")
     if algorithm.check and (problem.has_question or algorithm.exhaustive):
         algorithm.check(problem)
 
 
 def _size(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
     n = len(arm_set.names)
-    if settings.k > n:
-        yield f"k must be from 1 to {n}, the number of arms, not {settings.k}."
     least = n * arm_set.sample_cost
     if settings.budget is not None and settings.budget < least:
         yield (
@@ -66,7 +66,9 @@ def _cases(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
             "--approximate is for options that are scored on the same cases or by the same people. "
             "Add --paired, --cases or --people; or leave out the scale to have the noise estimated."
         )
-    if settings.failure_score is not None and not (has_rows or arm_set.has_duels):
+    if settings.failure_score is not None and not (
+        has_rows or arm_set.has_duels or arm_set.observed
+    ):
         yield "--failure-score is for a case that an arm fails on. It needs --cases or --paired."
 
 
@@ -81,43 +83,24 @@ def _duels(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
         yield "A duel already compares two options at one moment. Leave out --paired and --drift."
 
 
-def _questions(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
-    if settings.versus is not None:
-        if settings.versus not in arm_set.names:
-            known = ", ".join(f'"{name}"' for name in arm_set.names[:10])
-            more = ", …" * (len(arm_set.names) > 10)
-            yield f'--versus names "{settings.versus}", which is no arm. The arms: {known}{more}.'
-        if len(arm_set.names) == 1:
-            yield "--versus needs another arm to compare with."
-        if settings.order:
-            yield "--versus compares each arm with one, and --order with all. Choose one of them."
-    if (settings.by == "wins" or arm_set.has_duels) and settings.epsilon >= 1:
-        yield (
-            "By wins, --epsilon is in the share of wins less the share of losses, so it must be "
-            "under 1."
+def check_question(problem: Problem, arm_set: ArmSet, settings: Settings) -> None:
+    question, means = question_of(problem), arm_set.means
+    if question.uses_intervals and arm_set.has_people:
+        raise InputError(
+            f"{question.flags()} needs each mean by itself, and sessions only compare. "
+            "Collect the ratings, and ask `bestk analyze`."
         )
-
-
-def _ties(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
-    means, k = arm_set.means, settings.k
-    ends = settings.epsilon or settings.budget or arm_set.cases is not None
-    if means is None or ends or settings.by == "wins":
+    ends = settings.epsilon or settings.budget or settings.max_cost or problem.cases
+    if means is None or ends or problem.by == "wins":
         return
-    merit = means if settings.minimize else -means
-    if settings.versus is not None:
-        one = list(arm_set.names).index(settings.versus)
-        others = np.delete(np.arange(len(means)), one)
-        pairs, place = np.stack([np.full(len(others), one), others]), ""
-    elif settings.order:
-        ranked = np.argsort(merit, kind="stable")[: k + 1]
-        pairs, place = np.stack([ranked[:-1], ranked[1:]]), ""
-    elif k < len(means):
-        pairs, place = np.argpartition(merit, [k - 1, k])[k - 1 : k + 1, None], f" for place {k}"
-    else:
-        return
-    for a, b in pairs.T[np.isclose(means[pairs[0]], means[pairs[1]], rtol=1e-12, atol=0)]:
-        yield (
-            f'"{arm_set.names[a]}" and "{arm_set.names[b]}" tie{place}, with the mean '
-            f"{means[a]:g}, so this run would never end. Give --epsilon, the difference that is "
-            "too small to matter, or a --budget."
+    factors = question.factors(problem)
+    merits = (-means if problem.minimize else means) * (1 if factors is None else factors)
+    if pair := question.tie(problem, merits):
+        first, second = (f'"{problem.names[arm]}"' for arm in pair)
+        tie = f"{first} and {second} tie{f' for place {problem.k}' * question.is_top}"
+        if first == second or not math.isclose(*means[list(pair)]):
+            tie = f"{joined(sorted({first, second}))}: exactly at the bar of {question.flags()}"
+        raise InputError(
+            f"{tie}, with the mean {means[pair[0]]:g}, so this run would never end. Give "
+            "--epsilon, the difference that is too small to matter, or a --budget."
         )

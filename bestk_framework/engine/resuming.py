@@ -20,7 +20,6 @@ from .preparation import Prepared
 
 #: To change one of these after seeing the samples would void the guarantee, or reuse a seed.
 FIXED = (
-    "k",
     "delta",
     "noise",
     "minimize",
@@ -33,8 +32,6 @@ FIXED = (
     "generalize",
     "approximate",
     "by",
-    "order",
-    "versus",
 )
 #: These may change. But where arms have orders of their own, the first values go on choosing them.
 PACING = ("epsilon", "budget", "prices", "batch_sizes", "resident")
@@ -186,6 +183,10 @@ def _differences(
     for name in FIXED + ("failure_score",) * bool(journal.calls().failure_scores):
         if stored[name] != settings[name]:
             yield f"its {name} is {_shown(stored[name])}, not {_shown(settings[name])}"
+    was, now = journal.settings().asked, prepared.settings.asked
+    for name in was | now:
+        if was.get(name) != now.get(name):
+            yield f"its {name} is {was.get(name)}, not {now.get(name)}"
     if slot_map.duels != bool(journal.get("duels")):
         yield f"its samples are {'scores, not duels' if slot_map.duels else 'duels, not scores'}"
     listed = journal.get("case_list")

@@ -6,7 +6,7 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
@@ -18,9 +18,9 @@ from anyio.abc import TaskGroup
 from ..extension.registry import Registry
 from ..model.errors import BackendError, InputError, SampleError
 from ..model.events import Observer
-from ..model.result import Result
 from ..model.settings import Settings
 from ..model.vocabulary import Status
+from ..results.result import Result
 from ..sampling.backend import ArmSet, Backend
 from ..sampling.desk import Desk, DeskSource
 from ..sampling.lists import ListSimulator
@@ -58,6 +58,8 @@ class Job:
     on_result: Callable[[Result], object] | None = None
     #: Is told how many calls are under way, when a stop begins to wait for them.
     on_waiting: Callable[[int], object] | None = None
+    #: Gets the arms' names before anything is drawn or stored, and may refuse them.
+    check: Callable[[Sequence[str]], object] | None = None
     run: Execution | None = attrs.field(default=None, init=False)
 
     async def carry_out(self) -> Result:
@@ -67,6 +69,8 @@ class Job:
                 raise InputError(f"{observer!r} is no observer: it needs an on_event() method.")
         async with _ungrouped(), AsyncExitStack() as stack:
             arm_set = await stack.enter_async_context(self.backend.open(self.settings))
+            if self.check:
+                self.check(arm_set.names)
             journal, path = None, self.journal or arm_set.journal
             open_run = partial(self.opening.prepare, self.settings, arm_set, self.registry)
             if not (path and os.path.exists(path)):  # A run that is refused leaves no file.
@@ -101,8 +105,9 @@ class Job:
         specs = self.registry.all("observer").values()
         known = {param.name for spec in specs for param in spec.params}
         if unknown := sorted(options.keys() - known):
+            known |= {*attrs.fields_dict(Settings), *self.registry.question_keywords()}
             names = sorted(
-                {*attrs.fields_dict(Settings), "scale", "sigma", "journal", "known", *known}
+                map(str, known - {"question_options"} | {"scale", "sigma", "journal", "known"})
             )
             raise InputError(f'There is no option "{unknown[0]}". Known: {", ".join(names)}.')
         made = (

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..model.errors import Interrupted
 from ..model.events import Observer
 from ..model.noise import Noise
-from ..model.result import Result
-from ..model.settings import Settings
+from ..results.result import Result
 from ..sampling.backend import Arms, ArmSet, as_backend
 
 if TYPE_CHECKING:
@@ -79,12 +78,13 @@ def job_for(arms: Arms, options: Mapping[str, Any]) -> Job:
     from .opening import Opening
     from .runner import Job
 
-    settings, others = Settings.from_options(options)
-    plugins = others.pop("plugins", ())
+    plugins = options.get("plugins") or ()
+    registry = plugins if isinstance(plugins, Registry) else Registry(plugins)
+    settings, others = registry.settings({**options, "plugins": None})
     return Job(
         backend=as_backend(arms),
         settings=settings,
-        registry=plugins if isinstance(plugins, Registry) else Registry(plugins),
+        registry=registry,
         opening=Opening(others.pop("known", None), options.get("seed") is not None),
         observers=others.pop("observers", ()),
         journal=others.pop("journal", None),

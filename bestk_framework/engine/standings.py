@@ -12,8 +12,9 @@ import numpy as np
 
 from ..model.board import ACCEPTED
 from ..model.errors import SampleError
-from ..model.result import ArmResult, Result
 from ..model.vocabulary import Floats, Ints, State, Status, weakest
+from ..questions.choosing import question_of
+from ..results.result import ArmResult, Result
 from ..sampling.backend import ArmSet
 from ..sampling.source import RunTerms, Source
 from .preparation import Prepared
@@ -35,8 +36,10 @@ class Standings:
     def result(self, status: Status, more_warnings: list[str]) -> Result:
         prepared, arm_set, terms = self._prepared, self._arm_set, self._terms
         board, settings, problem = terms.board, prepared.settings, prepared.problem
-        chosen = self._answer()
         received, samples = self._source.received()
+        chosen, tolerance = self._answer(), board.tolerance
+        if status != "certified" and (guess := self._better_guess(chosen, received)) is not None:
+            chosen, tolerance = guess, math.inf
         costs = self._source.costs(terms)
         error = terms.control.error
         void = isinstance(error, SampleError)
@@ -48,7 +51,7 @@ class Standings:
             scope=prepared.scope,
             algorithm=prepared.algorithm.name,
             delta=settings.delta,
-            epsilon=None if void or math.isinf(board.tolerance) else board.tolerance,
+            epsilon=None if void or math.isinf(tolerance) else tolerance,
             epsilon_requested=settings.epsilon,
             samples=samples,
             samples_unused=samples - self._tally.used,
@@ -71,8 +74,8 @@ class Standings:
             people=self._source.people(),
             by=problem.by,
             duels=problem.duels,
-            order=problem.order,
-            versus=settings.versus,
+            graded=self._tally.graded,
+            assumptions=list(board.assumptions),
             reference=None if board.reference is None else arm_set.names[board.reference],
             cycle=None if board.cycle is None else board.names(board.cycle),
             facts=dict(arm_set.facts()) if arm_set.facts else {},
@@ -80,6 +83,8 @@ class Standings:
             sample_cost=arm_set.sample_cost,
             arms=self._arms(chosen, received, costs),
         )
+        question = question_of(problem)
+        result = question.record(result)
         result.warnings.extend([*self._source.warnings(), *self._cost_warnings(result)])
         if arm_set.review:
             result.warnings.extend(arm_set.review(result))
@@ -88,13 +93,14 @@ class Standings:
         if doubts:
             guarantee = weakest(result.guarantee, "approximate")
             result = attrs.evolve(result, guarantee=guarantee, warnings=doubts + result.warnings)
+            result = question.record(result)
         if arm_set.remarks:
             result.remarks.extend(arm_set.remarks(result))
         return result
 
     def figures(self, most: int | None = None) -> list[dict[str, Any]]:
         """Each arm's figures for an event, or those of the `most` that are nearest the boundary."""
-        means, (lower, upper) = self._tally.means(), self._bounds()
+        means, (lower, upper) = self._means(), self._bounds()
         arms = np.arange(len(means))
         if most is not None and most < len(arms):
             first = min(max(self._prepared.settings.k - most // 2, 0), len(arms) - most)
@@ -108,11 +114,11 @@ class Standings:
         return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def _ranked(self, arms: Ints) -> Ints:
-        """As `Result.ranked` has them: by paired differences if all are known, else by means."""
+        """Best first: by paired differences if all are known, else by means."""
         differences = self._terms.board.differences
         if differences is not None and np.isfinite(differences[0]).all():
             return arms[np.argsort(-differences[0, arms], kind="stable")]
-        means = self._tally.means()[arms]
+        means = self._means()[arms]
         return arms[
             np.argsort(means if self._prepared.settings.minimize else -means, kind="stable")
         ]
@@ -125,7 +131,7 @@ class Standings:
             leaders = self._ranked(board.active)[: board.k_large]
         chosen = np.union1d(np.flatnonzero(board.state == ACCEPTED), leaders)
         name = self._prepared.algorithm.name
-        if problem.versus is None and len(chosen) != problem.k:
+        if problem.k and len(chosen) != problem.k:
             raise ValueError(f"{name} named one leader twice.")
         if board.order is None:
             return self._ranked(chosen)
@@ -133,11 +139,36 @@ class Standings:
             raise ValueError(f"{name} put other arms in order than it selected.")
         return board.order
 
+    def _better_guess(self, chosen: Ints, received: Ints) -> Ints | None:
+        """Another answer, if this one holds an open arm of which nothing was seen."""
+        board, means = self._terms.board, self._means()
+        is_open = np.isin(chosen, board.active)
+        is_blind = is_open & np.isnan(means[chosen])
+        if not self._prepared.problem.k and board.differences is not None:
+            is_blind = is_open & np.isnan(board.differences[0, chosen])
+        if not is_blind.any() or not received.any():
+            return None
+        if not self._prepared.problem.k:
+            return chosen.compress(~is_blind)
+        merits = -means if self._prepared.settings.minimize else means
+        best = board.active[np.lexsort((-received[board.active], -merits[board.active]))]
+        return np.concatenate([chosen[~is_open], best[: is_open.sum()]])
+
+    def _means(self) -> Floats:
+        means, estimates = self._tally.means(), self._terms.board.estimates
+        if estimates is None:
+            return means
+        sign = -1 if self._prepared.settings.minimize else 1
+        return np.where(np.isnan(estimates), means, sign * estimates)
+
     def _bounds(self) -> tuple[Floats, Floats]:
         board, floor = self._terms.board, self._arm_set.floor
         lower, upper = board.lower, board.upper
         if self._prepared.settings.minimize:
             lower, upper = -upper, -lower
+        problem = self._prepared.problem
+        if (factors := question_of(problem).factors(problem)) is not None:
+            lower, upper = lower / factors, upper / factors
         if floor is None:
             return lower, upper
         return np.where(np.isfinite(lower), np.maximum(lower, floor), lower), upper.clip(floor)
@@ -152,7 +183,7 @@ class Standings:
             [_STATES[state] for state in board.state.tolist()],
             received.tolist(),
             slot_map.by_arm(self._terms.ledger.failures).tolist(),
-            *(_known(numbers) for numbers in (self._tally.means(), *self._bounds())),
+            *(_known(numbers) for numbers in (self._means(), *self._bounds())),
         ]
         if board.rank_best is not None or board.differences is not None:
             columns += self._comparisons()

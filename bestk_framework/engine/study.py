@@ -20,9 +20,8 @@ from ..extension.registry import Registry
 from ..model.algorithm import Algorithm
 from ..model.arms import checked_value
 from ..model.errors import InputError
-from ..model.result import Result
-from ..model.settings import Settings
 from ..model.slots import Place
+from ..results.result import Result
 from ..sampling.backend import ArmSet
 from ..sampling.desk import Desk
 from ..sampling.duels import Duels
@@ -78,13 +77,13 @@ class Study:
         `names` may be `Duels(names)`. If the same study is already at `path`, this opens it, with
         the budget and ε given here. Another one there is refused.
         """
-        settings, others = Settings.from_options({"k": k, **options})
+        study = cls(path, Registry(plugins))
+        settings, others = study._registry.settings({"k": k, **options})
         opening = Opening(others.pop("known", None), options.get("seed") is not None)
         if others:
             raise InputError(f'A study has no option "{next(iter(others))}".')
         if isinstance(names, str):
             raise InputError("names must be a list of names, not one string.")
-        study = cls(path, Registry(plugins))
         listed = names.names if isinstance(names, Duels) else list(names)
         arm_set = ArmSet(names=listed, desk=Desk(duels=isinstance(names, Duels)))
         open_study = partial(opening.prepare, settings, arm_set, study._registry)

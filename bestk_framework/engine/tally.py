@@ -16,6 +16,8 @@ class Tally:
         self.used = 0
         #: Those of them that stood in for a call that was cut off.
         self.repeated = 0
+        #: Whether some verdict was other than a win, a loss or a tie.
+        self.graded = False
 
     def means(self) -> Floats:
         """NaN for an arm with no sample. For duels, the share that it has won."""
@@ -27,6 +29,11 @@ class Tally:
         self.used += int(batch.counts.sum())
         if batch.repeated is not None:
             self.repeated += int(batch.repeated.sum())
+
+    def count_verdicts(self, batch: Batch) -> None:
+        """Of the judge's own answers, before the two of a case are averaged."""
+        self.count_calls(batch)
+        self._note_grades(batch.values)
 
     def add_samples(self, batch: Batch) -> None:
         self._add(batch.arms, batch.counts, batch.sums)
@@ -42,7 +49,11 @@ class Tally:
         self.used += int(given.sum())
         self._add(row.arms[given], 1, row.values[given])
         if row.rivals is not None:
+            self._note_grades(row.values[given])
             self._add(row.rivals[given], 1, 1 - row.values[given])
+
+    def _note_grades(self, verdicts: Floats | None) -> None:
+        self.graded |= verdicts is not None and bool((2 * verdicts % 1).any())
 
     def _add(self, arms: Ints, counts: Ints | int, sums: Floats) -> None:
         np.add.at(self.counts, arms, counts)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from ..model.algorithm import Algorithm, Subroutine
     from ..model.events import Observer
+    from ..questions.question import Question
     from ..sampling.backend import Arms
     from ..storage.journal import Journal
     from .formats import Format, Reader, TableFormat
@@ -77,6 +78,11 @@ class Hooks:
     @hookspec
     def bestk_algorithms(self) -> Iterable[Algorithm]:
         """Whole algorithms."""
+        return ()
+
+    @hookspec
+    def bestk_questions(self) -> Iterable[type[Question]]:
+        """Things to ask of the arms, each a class."""
         return ()
 
     @hookspec

@@ -8,7 +8,7 @@ import importlib.metadata
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,11 @@ import pluggy
 from ..model.algorithm import Algorithm, Subroutine
 from ..model.errors import InputError
 from ..model.events import describe
+from ..model.settings import Settings
 from ..model.vocabulary import SLOTS
 from ..paper.bilateral import BILATERAL
+from ..questions.choosing import BUILT_IN, chosen, keywords_of
+from ..questions.question import Question
 from .formats import Format, Reader, TableFormat
 from .hooks import BackendSpec, Hooks, ObserverSpec
 
@@ -28,13 +31,14 @@ _HOOKS: dict[str, tuple[str, Any]] = {
     "bestk_backends": ("backend", BackendSpec),
     "bestk_algorithms": ("algorithm", Algorithm),
     "bestk_subroutines": ("subroutine", Subroutine),
+    "bestk_questions": ("question", Question),
     "bestk_observers": ("observer", ObserverSpec),
     "bestk_formats": ("format", Format | TableFormat),
     "bestk_readers": ("reader", Reader),
     "bestk_commands": ("command", click.Command),
 }
 #: A subroutine's kind is its slot.
-KINDS = ("backend", "algorithm", *SLOTS, "observer", "format", "reader", "command")
+KINDS = ("backend", "question", "algorithm", *SLOTS, "observer", "format", "reader", "command")
 
 
 @attrs.frozen
@@ -62,6 +66,7 @@ class Registry:
         self._manager = pluggy.PluginManager("bestk")
         self._manager.add_hookspecs(Hooks)
         self.entries.append(Entry("algorithm", BILATERAL.name, "bestk_framework", BILATERAL))
+        self.entries += [Entry("question", kind.name, "bestk_framework", kind) for kind in BUILT_IN]
         for point in _installed():
             self._add(point.value, point.load)
         for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
@@ -93,6 +98,21 @@ class Registry:
                 " ".join([f'There is no {what} "{name}". Known: {known}.', *self._broken])
             )
         return found[0].item
+
+    def question_keywords(self) -> list[str]:
+        """The keywords of `select` that say what is asked."""
+        kinds = self.all("question").values()
+        return list(dict.fromkeys(name for kind in kinds for name in keywords_of(kind)))
+
+    def settings(self, options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+        """`Settings.from_options`, which here knows every plugin's question and checks it."""
+        settings, others = Settings.from_options(options, self.question_keywords())
+        self.question(settings)
+        return settings, others
+
+    def question(self, settings: Settings) -> Question:
+        """What these settings ask."""
+        return chosen(settings.asked, self.all("question").values())
 
     def prefer(self, items: Iterable[Algorithm | Subroutine]) -> None:
         """Have their names mean these objects, whatever the plugins offer."""
@@ -136,12 +156,19 @@ class Registry:
             (own,) = {id(i): i for i in hook.get_hookimpls() if i.plugin is plugin}.values()
             items: Any = own.function()
             for item in items or ():
-                if not isinstance(item, expected):
+                if not _is_a(item, expected):
                     name = getattr(expected, "__name__", kind.title())
-                    raise TypeError(f"{hook.name} must give {name} objects")
+                    what = "subclasses made with attrs" if expected is Question else "objects"
+                    raise TypeError(f"{hook.name} must give {name} {what}")
                 named: Any = item
                 entries.append(Entry(getattr(item, "slot", kind), named.name, origin, item))
         return entries
+
+
+def _is_a(item: Any, expected: type) -> bool:
+    if expected is Question:
+        return isinstance(item, type) and issubclass(item, Question) and attrs.has(item)
+    return isinstance(item, expected)
 
 
 def _contest(rivals: list[Entry]) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from .board import Board
+from .events import Audience
 from .noise import Noise
 from .sampler import Sampler
 from .vocabulary import GUARANTEES, SLOTS, By, Floats, Guarantee, Ints, Rows, Slot
@@ -40,12 +41,13 @@ class Subroutine:
 
 @attrs.frozen(kw_only=True)
 class Problem:
-    """Find the `k` of arms 0 to `n` − 1 with the largest means.
+    """Find the `k` of arms 0 to `n` − 1 with the largest means, or answer another `question`.
 
     Numbers are in the samples' own units. To minimise, the samples and `noise` arrive negated.
     """
 
     n: int
+    #: 0 if the question selects however many pass.
     k: int
     delta: float
     epsilon: float
@@ -70,7 +72,7 @@ class Problem:
     duels: bool = False
     #: Whether the order of the selected arms is to be certified too.
     order: bool = False
-    #: In place of k, which is then 0: select the arms that are better than this one.
+    #: The arm that the question holds all others against, if there is one.
     versus: int | None = None
     #: The most rows, where they are people.
     people: int | None = None
@@ -86,6 +88,26 @@ class Problem:
     #: If `Sampler.line_up` may be used: the problem with the settings that the run began with.
     #: Only these may decide what is lined up, or a resumed run would spend δ a second time.
     begun: Problem | None = None
+    #: What is asked. Read it with `question_of`.
+    question: Any = None
+    names: Sequence[str] = attrs.field(
+        default=attrs.Factory(lambda self: list(map(str, range(self.n))), takes_self=True),
+        repr=False,
+    )
+    #: Whether the samples were negated.
+    minimize: bool = False
+
+    @property
+    def cycle_epsilon(self) -> float:
+        """Only a win by more than this bars an answer.
+
+        Where cases pass, ε must not decide who is in a row, since it may change on resuming.
+        """
+        return 0.0 if self.drift or self.rows == "people" else self.epsilon
+
+    def board(self, audience: Audience | None = None, samples: Callable[[], int] = int) -> Board:
+        """An empty board for this problem."""
+        return Board(self.names, self.k, audience, samples, order=self.order, versus=self.versus)
 
     @property
     def has_question(self) -> bool:
@@ -113,10 +135,12 @@ class Algorithm:
     check: Callable[[Problem], None] | None = None
     #: The name of its default set, if it takes `Problem.subroutines`.
     subroutines: str | None = None
-    #: Whether it takes `Problem.rows`; `duels`; and `by` wins, `order` and `versus`.
+    #: Whether it takes `Problem.rows`; `duels`; and `by` wins and the core's own questions.
     handles_rows: bool = False
     handles_duels: bool = False
     handles_questions: bool = False
+    #: Whether it answers any plugin's question, through that question's `Goal`.
+    handles_goals: bool = attrs.field(default=False, kw_only=True)
     #: Whether, on a declared scale, it counts the values in `Batch.repeated` at their worst.
     charges_repeats: bool = False
     #: Whether it must run to its end even if the answer is plain, as with one arm.

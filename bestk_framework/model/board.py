@@ -32,7 +32,7 @@ class Board:
         order: bool = False,
         versus: int | None = None,
     ) -> None:
-        self._wants_order, self._any_k = order, versus is not None
+        self._wants_order, self._any_k = order, versus is not None or k == 0
         self._names = names
         self._audience = audience or Audience(())
         self._samples = samples
@@ -41,7 +41,7 @@ class Board:
         self.upper = np.full(len(names), np.inf)
         #: The open arms, in increasing order.
         self.active: Ints = np.arange(len(names))
-        #: The places that are still open. Under `versus`, as many as there are leaders.
+        #: The places that are still open. If any number may pass, as many as there are leaders.
         self.k_large = k
         self.leaders: Ints | None = None
         self.tolerance = math.inf
@@ -56,6 +56,9 @@ class Board:
         self.differences: Floats | None = None
         self.cycle: Ints | None = None
         self.doubts: list[str] = []
+        self.assumptions: list[str] = []
+        #: The rule's own estimates of the means, where the samples' means would be biased.
+        self.estimates: Floats | None = None
         self.urgency: Floats | None = None
         self.pairs: Ints = np.zeros((0, 2), dtype=np.int64)
         self._next_progress = 0.0
@@ -125,6 +128,11 @@ class Board:
         """An assumption has failed. This is a warning, and the result is no longer proven."""
         if sentence not in self.doubts:
             self.doubts.append(sentence)
+
+    def assume(self, clause: str) -> None:
+        """The rule rests on this too. The result prints it after "provided that"."""
+        if clause not in self.assumptions:
+            self.assumptions.append(clause)
 
     def want(self, urgency: ArrayLike, pairs: ArrayLike | None = None) -> None:
         """For whoever fills the next rows: how much each arm is needed, and which pairs."""

@@ -9,8 +9,6 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from .result import Result
-
 ArmFigures = Callable[..., list[dict[str, Any]]]
 
 
@@ -24,8 +22,8 @@ class Event:
 
     name: str
     fields: Mapping[str, Any]
-    #: On `run_finished`.
-    result: Result | None = None
+    #: On `run_finished`: the `Result`.
+    result: Any = None
     #: On `run_started` in a command: the `backend` and its `options`, secrets and all.
     recipe: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
     #: On `progress`, while it is being told: each arm's name, samples, mean, lower and upper.

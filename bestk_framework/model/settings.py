@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any
 
 import attrs
 
 from .errors import InputError
+from .events import plain
 from .noise import Bounded, Noise, SubGaussian, noise_from_dict, noise_to_dict
 from .prices import checked_price
 from .records import restored, too_new
@@ -34,7 +35,7 @@ _NUMBERS: dict[str, tuple[type, str, Callable[[Any], bool]]] = {
     "resident": (int, "a whole number of arms, 1 or more", lambda x: x >= 1),
 }
 #: Stored only when given, so that an older release still opens a run that has none of them.
-_STORED_IF_GIVEN = ("cost", "max_cost", "resident")
+_STORED_IF_GIVEN = ("question_options", "cost", "max_cost", "resident")
 _SWITCHES = (
     "minimize",
     "drift",
@@ -72,7 +73,7 @@ def _priced(cost: Any) -> float | Mapping[str, float] | None:
 class Settings:
     """The options of a run. None leaves one to the backend, or means no limit."""
 
-    #: 0 with `versus`.
+    #: 0 if the question takes none.
     k: int
     delta: float = 0.05
     epsilon: float = 0.0
@@ -109,6 +110,16 @@ class Settings:
     max_cost: float | None = None
     #: The most arms that are loaded at once.
     resident: int | None = None
+    #: The options of a plugin's question, by keyword.
+    question_options: Mapping[str, Any] | None = None
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """All the options that were given to say what is asked."""
+        own = {"k": self.k or None, "order": self.order or None, "versus": self.versus}
+        return {name: x for name, x in own.items() if x is not None} | {
+            **(self.question_options or {})
+        }
 
     @property
     def has_rows(self) -> bool:
@@ -118,7 +129,7 @@ class Settings:
     def __attrs_post_init__(self) -> None:
         for name, (kind, rule, holds) in _NUMBERS.items():
             value: Any = getattr(self, name)
-            if value is None or (name == "k" and value == 0 and self.versus is not None):
+            if value is None or (name == "k" and value == 0 and self.asked):
                 continue
             real = isinstance(value, numbers.Real) and not isinstance(value, bool)
             if not (
@@ -158,21 +169,23 @@ class Settings:
         ]
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    def from_options(
+        cls, options: Mapping[str, Any], asking: Collection[str] = ()
+    ) -> tuple[Settings, dict[str, Any]]:
         """The settings among the keywords of `select`, and the other keywords.
 
-        None stands for an option that was not given.
+        None stands for an option that was not given. `asking` has the keywords of the plugins'
+        questions, which `Registry.settings` knows.
         """
         others = {name: value for name, value in options.items() if value is not None}
         noise = _declared_noise(*(others.pop(name, None) for name in ("noise", "scale", "sigma")))
         own = {name: others.pop(name) for name in attrs.fields_dict(cls) if name in others}
-        if "versus" in own:
-            if own.setdefault("k", 0):
-                raise InputError(
-                    "--versus selects however many arms are better than that one. Leave out -k."
-                )
-        elif "k" not in own:
+        asked = {name: others.pop(name) for name in asking if name in others}
+        if asked := {name: _as_json(name, x) for name, x in asked.items() if x is not False}:
+            own["question_options"] = asked
+        if "k" not in own and not own.keys() & {"versus", "question_options"}:
             raise InputError("Say how many arms to select, with -k.")
+        own.setdefault("k", 0)
         return cls(noise=noise, **own), others
 
     def to_dict(self) -> dict[str, Any]:
@@ -193,6 +206,12 @@ class Settings:
         noise, cases = stored.get("noise"), stored.get("cases")
         made = {"noise": noise and noise_from_dict(noise), "cases": cases and range(cases)}
         return restored(cls, {**stored, **made}, "run")
+
+
+def _as_json(name: str, value: Any) -> Any:
+    if (stored := plain(value)) is None:
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    return stored
 
 
 def _declared_noise(noise: Any, scale: Any, sigma: Any) -> Any:

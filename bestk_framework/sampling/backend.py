@@ -15,10 +15,10 @@ import attrs
 from ..model.arms import Arm
 from ..model.errors import InputError
 from ..model.noise import Noise
-from ..model.result import Result
 from ..model.sampler import Row
 from ..model.settings import Settings
 from ..model.vocabulary import Floats, Guarantee, Ints, Scope
+from ..results.result import Result
 from .desk import Desk
 from .functions import FunctionArm, case_arguments
 from .people import RowDesk

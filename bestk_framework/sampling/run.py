@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from ..model.noise import Noise
-from ..model.result import Result
 from ..model.settings import Settings
 from ..model.vocabulary import Status
+from ..results.result import Result
 from ..storage.journal import Journal
 
 

@@ -113,9 +113,7 @@ class CaseEvidence(PairBounds):
         cases = None if problem.generalize else problem.cases
         declared = isinstance(noise, Bounded | SubGaussian)
         #: Whether the arms' own intervals count too. Otherwise they are only to be shown.
-        self.by_arms = declared and not (
-            wins or problem.drift or problem.order or problem.versus is not None
-        )
+        self.by_arms = declared and goal.is_top and not (wins or problem.drift)
         delta, alphas = problem.delta, [problem.delta / (2 * n)] * 2
         if self.by_arms:
             delta, *alphas = shares(n, problem.k, delta)
@@ -126,7 +124,13 @@ class CaseEvidence(PairBounds):
         if isinstance(noise, SubGaussian) and problem.rows is None:
             noise = noise.scaled(0.5**0.5)  # Independent arms are not opposed.
         self.pairs = PairTable(
-            n, goal.alpha(delta), noise, wins=wins, cases=cases, approximate=problem.approximate
+            n,
+            goal.alpha(delta),
+            noise,
+            wins=wins,
+            cases=cases,
+            approximate=problem.approximate,
+            aims=goal.aims,
         )
         self._scores = _Scores(n)
         #: How many cases each arm has.
@@ -178,6 +182,9 @@ class CaseEvidence(PairBounds):
             return lower
         # Rounding must not part two arms that tie on a whole list.
         return np.maximum(lower, self.arms.lower(firsts, seconds) - self._rounding)
+
+    def intervals(self) -> ArmBounds:
+        return self.arms
 
     def wins(self, margin: float = 0.0) -> tuple[Ints, Ints]:
         return self.pairs.wins(margin)

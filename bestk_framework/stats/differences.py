@@ -22,6 +22,8 @@ STAKES = np.array([0.97, 0.7, *(0.45 / 2 ** np.arange(12))])
 STAKE_WEIGHTS = np.array([0.32, 0.19, 0.17, 0.12, 0.07, 0.04, 0.03, 0.02, 0.015, *[0.005] * 5])
 #: No case may take more than this part of a bet's wealth.
 MOST_AT_RISK = 0.97
+#: At the very end of the scale a stake would be infinite.
+MOST_AIM = 0.95
 #: On a list of N cases, a stake under this ÷ √N cannot win before the list ends.
 LEAST_STAKE = 0.3
 #: On such a list, most weight goes to the stake for a gap of this many standard errors at N cases.
@@ -41,6 +43,8 @@ class Step:
     precisions: Floats
     seen: Floats
     sums: Floats
+    #: For each stream, where its bound must be sharp. None for 0.
+    aims: Floats | None = None
 
     def total(self, values: Floats) -> Floats:
         return sum_by_arm(values, self.counts)
@@ -105,7 +109,7 @@ class Bets:
             gain, stake = self._play(self._stakes[bets], step)
             gains[bets] += gain
             staked[bets] += stake
-        bounds = self._levels + mixed_bound(gains, staked, self.weights, self.alpha)
+        bounds = self._aimed(step.aims) + mixed_bound(gains, staked, self.weights, self.alpha)
         within = np.where(bounds < self._edges[1:], np.maximum(bounds, self._edges[:-1]), 1)
         lowest: Floats = within.min(axis=0)
         return lowest
@@ -114,12 +118,17 @@ class Bets:
         """A view of the log wealth at the cell's level, and of how fast it falls above that."""
         return state.reshape(2, *self.weights.shape, *state.shape[1:])
 
+    def _aimed(self, aims: Floats | None) -> Floats:
+        """The levels. An aim moves them, so it is for a single cell, and must never change."""
+        return self._levels if aims is None else self._levels + aims.clip(-MOST_AIM, MOST_AIM)
+
     def _play(self, parts: Floats, step: Step) -> tuple[Floats, Floats]:
         """`parts` are the parts of their wealth that the bets would lose on a difference of −1."""
-        levels = self._levels
+        levels = self._aimed(None if step.aims is None else step.each(step.aims))
         stakes = parts / (1 + levels)
         if self.cases is None:
-            return step.total(np.log1p(stakes * (step.values - levels))), stakes * step.counts
+            staked = parts / (1 + self._aimed(step.aims)) * step.counts
+            return step.total(np.log1p(stakes * (step.values - levels))), staked
         # The next difference has the expectation `even` + `gearing`·(d − level).
         left = self.cases - step.each(step.seen) - step.before(np.ones(len(step.values)))
         even = (self.cases * levels - step.each(step.sums) - step.before(step.values)) / left
@@ -260,11 +269,13 @@ class LowerBounds:
         values: Floats,
         worst: Floats,
         precisions: Floats | None = None,
+        aims: Floats | None = None,
     ) -> None:
         """At least one more difference for each of `streams`: as recorded, and at its lowest."""
         values, totals, lower = values / self.unit, self.totals[:, streams], self.lower[streams]
         precisions = np.ones(len(values)) if precisions is None else precisions
-        step = Step(counts, worst / self.unit, precisions, totals[0], totals[3])
+        aims = aims / self.unit if aims is not None and aims.any() else None
+        step = Step(counts, worst / self.unit, precisions, totals[0], totals[3], aims)
         for bound, states in zip(self.bounds, self.states, strict=True):
             state = np.ascontiguousarray(states[:, streams])
             lower = np.maximum(lower, self.unit * bound.update(state, step))

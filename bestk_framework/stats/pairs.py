@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Callable
 
 import attrs
 import numpy as np
@@ -27,6 +28,10 @@ class PairBounds(abc.ABC):
         """Upper bounds on first minus second."""
         return -self.lower(seconds, firsts)
 
+    def intervals(self) -> ArmBounds:
+        """An interval for each arm's own mean, for a question that declares `uses_intervals`."""
+        raise TypeError("These bounds are on pairs only. Declare uses_intervals on the question.")
+
     def wins(self, margin: float = 0.0) -> tuple[Ints, Ints]:
         """Winners and losers of the pairs whose bound is above `margin`.
 
@@ -45,6 +50,9 @@ class ArmBounds(PairBounds):
     def lower(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
         bounds: Floats = self.low[np.asarray(firsts)] - self.high[np.asarray(seconds)]
         return bounds
+
+    def intervals(self) -> ArmBounds:
+        return self
 
 
 @attrs.frozen(eq=False)
@@ -84,7 +92,7 @@ class PairTable(PairBounds):
     when. With `wins`, differences are signs or verdicts in [−1, 1], and `noise` is not used.
     Otherwise they are in the samples' units. `cases` is the length of a finite list, which every
     pair must go through in one random order; its bounds are about that list. `approximate` adds
-    the t-test, which is all there is for `Estimated` noise.
+    the t-test, which is all there is for `Estimated` noise. `aims` is a `Goal`'s.
     """
 
     def __init__(
@@ -96,7 +104,9 @@ class PairTable(PairBounds):
         wins: bool = False,
         cases: int | None = None,
         approximate: bool = False,
+        aims: Callable[[Ints, Ints], Floats] | None = None,
     ) -> None:
+        self._aims = aims
         self.n, self.alpha, self.cases, self._signs = n, alpha, cases, wins
         self._noise = noise = Bounded(0, 1) if wins else noise
         if isinstance(noise, Bounded):
@@ -156,6 +166,7 @@ class PairTable(PairBounds):
             np.concatenate([differences.values, -differences.values]),
             np.concatenate([differences.low, -differences.high]),
             None if precisions is None else np.tile(precisions, 2),
+            self._aims(np.concatenate([i, j]), np.concatenate([j, i])) if self._aims else None,
         )
         # Bounds that have crossed are swapped, so that two arms never beat each other.
         both = self._streams.lower[streams].reshape(2, -1)
@@ -191,7 +202,7 @@ class PairTable(PairBounds):
         return self._streams.unit**2 * variances
 
     def clarity(
-        self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float, thrift: float = 0.5
+        self, firsts: ArrayLike, seconds: ArrayLike, epsilon: float | Floats, thrift: float = 0.5
     ) -> Floats:
         """Roughly the log odds that each first is no more than `epsilon` under its second.
 
@@ -208,7 +219,8 @@ class PairTable(PairBounds):
     def log_wealth(self, firsts: ArrayLike, seconds: ArrayLike, level: float = 0.0) -> Floats:
         """Of each bet that first minus second is above `level`, with a first axis for the bets.
 
-        If it is not, each wealth is a supermartingale that starts at 1. It needs a scale or wins.
+        If it is not, each wealth is a supermartingale that starts at 1. It needs a scale or wins,
+        and a table with no `aims`.
         """
         gains, staked = np.split(self._streams.states[0][:, self._find(firsts, seconds)], 2)
         return gains - level / self._streams.unit * staked

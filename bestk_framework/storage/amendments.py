@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 
 from ..model.errors import InputError
-from ..model.result import ArmResult
+from ..results.result import ArmResult
 from .journal import Journal
 from .rows import StoredRows
 

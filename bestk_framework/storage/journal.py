@@ -16,10 +16,10 @@ import numpy as np
 from ..model.errors import InputError
 from ..model.events import Event, plain
 from ..model.records import restored
-from ..model.result import Result
 from ..model.settings import Settings
 from ..model.slots import Place, SlotMap
 from ..model.vocabulary import Floats
+from ..results.result import Result
 from .calls import Calls
 from .cases import labels as labelled
 from .journal_file import JournalFile
@@ -29,7 +29,7 @@ _FORMAT_2_SETTINGS = (
     *("cases", "paired", "generalize", "approximate", "by", "order", "versus"),
     *("failure_score", "trust_repeats"),
 )
-_FORMAT_3_SETTINGS = ("cost", "max_cost", "resident")
+_FORMAT_3_SETTINGS = ("question_options", "cost", "max_cost", "resident")
 #: A sample: the stream, the slot, the value, the Unix time and any notes.
 Record = tuple[int, int, float, float, Mapping[str, Any] | None]
 

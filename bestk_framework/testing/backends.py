@@ -15,6 +15,7 @@ import numpy as np
 
 from ..engine.preparation import prepare
 from ..engine.selection import job_for, select
+from ..extension.registry import Registry
 from ..model.arms import Arm, Sample, checked_value
 from ..model.errors import Exhausted, SampleError
 from ..model.noise import Bounded, Noise
@@ -40,7 +41,8 @@ def check_backend(arms: Arms, *, seeded: bool = False, **options: Any) -> None:
     A simulator with its own list must give every seed the same score for a case. `options` are
     those of `select`: give `cases` or `paired` to check the backend on rows.
     """
-    usual = {"budget": 10**9} | ({} if "versus" in options else {"k": 1})
+    asking = Registry(options.get("plugins", ())).question_keywords()
+    usual = {"budget": 10**9} | ({} if options.keys() & asking else {"k": 1})
     try:
         anyio.run(_check, as_backend(arms), seeded, usual | options)
     except SampleError as error:
@@ -48,7 +50,7 @@ def check_backend(arms: Arms, *, seeded: bool = False, **options: Any) -> None:
 
 
 async def _check(backend: Backend, seeded: bool, options: dict[str, Any]) -> None:
-    settings, _ = Settings.from_options(options)
+    settings, _ = Registry(options.get("plugins", ())).settings(options)
     async with backend.open(settings) as arm_set:
         assert isinstance(arm_set, ArmSet), "open() must yield an ArmSet."
         names, cost = list(arm_set.names), arm_set.sample_cost

@@ -20,6 +20,7 @@ def bestk_algorithms() -> list[Algorithm]:
             handles_rows=True,
             handles_duels=True,
             handles_questions=True,
+            handles_goals=True,
             charges_repeats=True,
         )
     ]

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Board, Claims, Goal, PairBounds, PairTable, Problem
+from bestk_framework.plugin import Board, Claims, PairBounds, PairTable, Problem, question_of
 
 #: Ranks take time for every pair, so among more arms they are posted only now and then.
 MOST_RANKED_ALWAYS = 200
@@ -15,16 +15,7 @@ MOST_RANKED_ALWAYS = 200
 class Poster:
     def __init__(self, problem: Problem, board: Board) -> None:
         self.problem, self.board = problem, board
-        # Where cases pass, ε must not decide who is in a row: it may change on resuming.
-        passing = problem.drift or problem.rows == "people"
-        self.goal = Goal.of(
-            problem.n,
-            problem.k,
-            wins=problem.by == "wins",
-            order=problem.order,
-            versus=problem.versus,
-            epsilon=0.0 if passing else problem.epsilon,
-        )
+        self.goal = question_of(problem).goal(problem)
         self._round_ends = math.inf
 
     def post(self, claims: Claims, bounds: PairBounds, table: PairTable) -> bool:
@@ -34,9 +25,10 @@ class Poster:
         """
         problem, board, tolerance = self.problem, self.board, claims.tolerance
         over = tolerance <= problem.epsilon or len(claims.cycle) > 0
-        if problem.order and (problem.n <= MOST_RANKED_ALWAYS or over or board.progress_due):
+        if self.goal.ordered and (problem.n <= MOST_RANKED_ALWAYS or over or board.progress_due):
             board.ranks(*self.goal.ranks(bounds))
-        self._compare(self.reference(claims), bounds, table)
+        if (reference := self.reference(claims)) is not None:
+            self._compare(reference, bounds, table)
         self.goal.post(board, claims)
         if not over and tolerance <= self._round_ends:
             if math.isfinite(self._round_ends):
@@ -44,9 +36,9 @@ class Poster:
             self._round_ends = tolerance / 2
         return over
 
-    def reference(self, claims: Claims) -> int:
+    def reference(self, claims: Claims) -> int | None:
         """The arm that the others' differences are from."""
-        return int(claims.selected[0]) if self.problem.versus is None else self.problem.versus
+        return int(claims.selected[0]) if self.problem.k else self.goal.reference
 
     def _compare(self, reference: int, bounds: PairBounds, table: PairTable) -> None:
         arms = np.arange(self.problem.n)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bestk_framework.plugin import Board, Problem, Sampler, Scorer
+from bestk_framework.plugin import Board, Problem, Sampler, Scorer, question_of
 
 from .cases.rule import CasesRule
 from .drift.rule import DriftRule
@@ -16,7 +16,7 @@ async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
         return await PeopleRule(problem, sampler, board).run()
     if problem.duels:
         return await DuelsRule(problem, sampler, board).run()
-    if problem.rows or problem.order or problem.versus is not None:
+    if problem.rows or not question_of(problem).is_top:
         return await CasesRule(problem, sampler, board).run()
     scorer = await Scorer.prepare(sampler, problem.n)
     rule = DriftRule if problem.drift else IndependentRule

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import attrs
 
 from bestk_framework import ArmResult, Result
+from bestk_framework.plugin import View
 
 from . import axes
 from .axes import Axis
@@ -43,7 +44,7 @@ def intervals(ranked: Sequence[ArmResult], k: int) -> Chart | None:
     if y is None:
         return None
     paths = []
-    for side, left, right, arms in _columns(ranked, x):
+    for side, left, right, arms in _columns(ranked, x, k):
         lows, highs = zip(*(interval(arm, y) for arm in arms), strict=True)
         paths.append((f"band {side}", _box(left, right, min(lows), max(highs))))
         if means := [y(arm.mean) for arm in arms if arm.mean is not None]:
@@ -54,15 +55,15 @@ def intervals(ranked: Sequence[ArmResult], k: int) -> Chart | None:
 def spending(ranked: Sequence[ArmResult], k: int) -> Chart:
     x, y = axes.ranks(len(ranked), k), axes.counting(max(arm.samples for arm in ranked))
     paths = []
-    for side, left, right, arms in _columns(ranked, x):
+    for side, left, right, arms in _columns(ranked, x, k):
         height = y(sum(arm.samples for arm in arms) / len(arms))
         paths.append((f"solid {side}", _box(left, right, 0, height)))
     return Chart(x, y, _merged(paths), boundary=_boundary(x, k, len(ranked)))
 
 
-def settling(result: Result, history: History) -> Chart:
-    still_open = len(result.arms) - (result.versus is not None)
-    x, y = axes.counting(result.samples), axes.counting(still_open)
+def settling(view: View, history: History) -> Chart:
+    still_open = sum(view.state(arm) != "reference" for arm in view.rows)
+    x, y = axes.counting(view.result.samples), axes.counting(still_open)
     outline = "M0 0V100"
     for samples, settled in sorted(Counter(history.settled.values()).items()):
         still_open -= settled
@@ -95,12 +96,12 @@ def _boundary(x: Axis, k: int, n: int) -> float | None:
 
 
 def _columns(
-    ranked: Sequence[ArmResult], x: Axis
+    ranked: Sequence[ArmResult], x: Axis, k: int
 ) -> Iterator[tuple[str, float, float, list[ArmResult]]]:
     """Arms that are too close to be drawn apart share a column, unless the boundary parts them."""
     first = 0.5
     for (selected, _), group in itertools.groupby(
-        enumerate(ranked, 1), lambda pair: (pair[1].selected, int(3 * x(pair[0])))
+        enumerate(ranked, 1), lambda pair: (pair[0] <= k, int(3 * x(pair[0])))
     ):
         arms = [arm for _, arm in group]
         left, right = x(first), x(first + len(arms))

@@ -7,11 +7,11 @@ import importlib.metadata
 from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
 import jinja2
 
 from bestk_framework import ArmResult
 from bestk_framework.cli import printable, rounded_up
+from bestk_framework.plugin import View
 
 from . import axes, charts, repeating, verdict
 from .ranking import RANKED, Ranking
@@ -25,16 +25,13 @@ LISTED = 20_000
 
 
 def write_page(path: Path, record: Record) -> None:
-    summary = record.result.summary(noun="option")
+    said = View(record.result, "option")  # Its counts are in the budget's unit already.
     record = record.in_budget_units()
-    result, history = record.result, record.history
-    if result.status == "cycle":
-        arms = [attrs.evolve(arm, selected=False) for arm in result.arms]
-        result = attrs.evolve(result, selected=[], arms=arms)
+    result, history, view = record.result, record.history, View(record.result, "option")
     origin = repeating.Origin.of(record.recipe) if record.recipe else None
     command = origin and origin.command(record)
-    ranking = Ranking(result)
-    ranked, k, n = ranking.arms, len(result.selected), len(result.arms)
+    ranking = Ranking(view)
+    ranked, k, n = view.rows, ranking.chosen, len(result.arms)
 
     page = _template().render(
         secrets=list(origin.secrets.values()) if origin else [],
@@ -44,13 +41,11 @@ def write_page(path: Path, record: Record) -> None:
         k=k,
         n=n,
         unit=result.unit,
-        answered=result.samples or result.has_claim,
-        guaranteed=verdict.is_guaranteed(result),
-        headline=verdict.headline(result),
-        summary=summary,
-        figures=list(verdict.figures(record)),
-        facts=verdict.other_facts(record),
-        caveats=list(verdict.caveats(record, origin.backend if origin else None)),
+        view=view,
+        summary=" ".join([said.verdict, *said.details, *said.savings]),
+        figures=list(verdict.figures(view)),
+        facts=verdict.other_facts(view),
+        caveats=list(verdict.caveats(view, record, origin.backend if origin else None)),
         ranking=ranking,
         ranked=ranked,
         listed=LISTED,
@@ -60,9 +55,9 @@ def write_page(path: Path, record: Record) -> None:
         spending=charts.spending(ranked, k),
         stretched=n > axes.EVEN_RANKS,
         busiest=_busiest(ranked),
-        settling=charts.settling(result, history),
+        settling=charts.settling(view, history),
         tolerance=charts.tolerance(result, history),
-        settings=list(repeating.described(record)),
+        settings=list(repeating.described(record, view)),
         source=(origin.backend or "a file") if origin else "Python",
         command=command or (None if history.one_look else repeating.call(record)),
         omissions=list(origin.omissions(command or "")) if origin else [],

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from bestk_framework import ArmResult, Result
+from bestk_framework import ArmResult
 from bestk_framework.cli import spans
+from bestk_framework.plugin import View
 
 from . import axes, charts
 
@@ -21,11 +22,14 @@ GRID = 20
 
 
 class Ranking:
-    def __init__(self, result: Result) -> None:
-        self._result = result
-        self.arms = result.ranked()
+    def __init__(self, view: View) -> None:
+        self._result, self.arms = view.result, view.rows
+        #: How many rows, from the top, are the answer.
+        self.chosen = sum(map(view.is_chosen, self.arms))
+        #: Whether the bars show the differences, and not the means.
+        self.draws_differences = view.description.differences_from is not None
         #: The places, from 1, that have a row.
-        self.places = _shown_places(len(self.arms), len(result.selected))
+        self.places = _shown_places(len(self.arms), self.chosen)
         self._place_of = {arm.name: place for place, arm in enumerate(self.arms, 1)}
         shown = [self.arms[place - 1] for place in self.places]
         self.has_bounds = any((arm.lower, arm.upper) != (None, None) for arm in shown)
@@ -37,7 +41,7 @@ class Ranking:
 
     @property
     def omits_selected(self) -> bool:
-        return len(self._result.selected) > SELECTED
+        return self.chosen > SELECTED
 
     @property
     def grid(self) -> list[ArmResult]:
@@ -46,7 +50,7 @@ class Ranking:
 
     def drawn(self, arm: ArmResult) -> ArmResult:
         """The arm with what its dot and bar show as its mean and bounds."""
-        return arm if self._result.versus is None else _as_difference(arm)
+        return _as_difference(arm) if self.draws_differences else arm
 
     def value(self, number: float | None) -> str:
         return "–" if number is None else axes.figures(number, self._resolution)

@@ -12,8 +12,8 @@ import attrs
 import click
 
 from bestk_framework import Bounded, Estimated, SubGaussian
-from bestk_framework.cli import current_registry
-from bestk_framework.plugin import Settings
+from bestk_framework.cli import current_registry, question_options
+from bestk_framework.plugin import Settings, View
 
 from .record import Record
 from .redaction import HIDDEN, is_secret, redacted
@@ -44,6 +44,7 @@ class Origin:
     def of(cls, recipe: Mapping[str, Any]) -> Origin:
         if "command" in recipe:
             params = current_registry().get("command", recipe["command"]).params
+            params = [*params, *question_options()]
             return cls(None, recipe, [param for param in params if param.name not in _OUTPUTS])
         if spec := current_registry().all("backend").get(recipe["backend"]):
             return cls(spec.name, recipe, spec.params, spec.resume_params)
@@ -79,6 +80,7 @@ class Origin:
         groups += [["--plugin", os.path.relpath(file, folder)] for file in recipe["plugins"]]
         if self.backend:
             groups += _flags(record, recipe.get("cases_file"))
+            groups += [["--known", recipe["known"]]] if recipe.get("known") else []
         lines = [""]
         for part in map(shlex.join, groups):
             if lines[-1] and len(lines[-1]) + len(part) > _LINE:
@@ -119,16 +121,13 @@ def call(record: Record) -> str:
     return "select_sync(\n    arms,\n    " + ",\n    ".join(keywords) + ",\n)"
 
 
-def described(record: Record) -> Iterator[tuple[str, str]]:
+def described(record: Record, view: View) -> Iterator[tuple[str, str]]:
     """The settings in words."""
     settings, result = record.settings, record.result
-    measure = f"{'lowest' if result.minimize else 'highest'} mean"
-    measure = "duels won" if result.duels else "wins" if result.by == "wins" else measure
-    wanted = f"{settings.k:,}" if result.versus is None else f'those better than "{result.versus}"'
-    yield "To select", f"{wanted}{', in order' * result.order}, by {measure}"
-    if result.rows:
-        listed = f"a list of {result.cases:,} cases" if result.cases else "shared seeds"
-        yield "Compared on", listed if result.rows == "cases" else f"the same {result.rows}"
+    yield "To find", view.description.asked
+    yield "Measure", view.measure.label(result)
+    if view.layout.label:
+        yield "Compared on", view.layout.label
     yield "Chance of error (δ)", f"{settings.delta:g}"
     yield "Tolerance asked (ε)", f"{settings.epsilon:g}"
     if result.by == "mean":
@@ -151,8 +150,9 @@ def described(record: Record) -> Iterator[tuple[str, str]]:
 def _chosen(record: Record) -> dict[str, Any]:
     settings, declared = record.settings, record.history.declared
     usual = attrs.asdict(Settings(k=1), recurse=False) | {"k": 0}
-    values = attrs.asdict(settings, recurse=False)
-    chosen = {name: x for name, x in values.items() if name in _ALWAYS or x != usual[name]}
+    values = attrs.asdict(settings, recurse=False) | {"question_options": None}
+    values |= settings.question_options or {}
+    chosen = {name: x for name, x in values.items() if name in _ALWAYS or x != usual.get(name)}
     if settings.budget is None:  # Only within a budget can drawing ahead change the result.
         chosen.pop("ahead", None)
     if declared is None:

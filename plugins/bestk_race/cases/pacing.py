@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from bestk_framework.plugin import CaseEvidence, Floats, Ints, Problem
+from bestk_framework.plugin import CaseEvidence, Claims, Floats, Ints, Problem
 
 #: The limit of an arm whose cases do not end.
 ENDLESS = 2**62
@@ -41,11 +41,9 @@ def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
     return wanted
 
 
-def catching_up(
-    evidence: CaseEvidence, firsts: Ints, seconds: Ints, problem: Problem, limits: Ints
-) -> Ints:
-    """More for the least clear of these pairs, where each first is claimed to be the better."""
-    counts, epsilon = evidence.counts, problem.epsilon
+def catching_up(evidence: CaseEvidence, claims: Claims, problem: Problem, limits: Ints) -> Ints:
+    """More for the least clear of these claims."""
+    counts, firsts, seconds = evidence.counts, claims.firsts, claims.seconds
     if not counts.any():
         return np.minimum(FIRST_CASES, limits)
     arms = np.union1d(firsts, seconds)
@@ -53,7 +51,8 @@ def catching_up(
         limits = np.minimum(limits, MOST_TIMES_DRY * counts[dry].max())
     seen = np.minimum(counts[firsts], counts[seconds])
     most = np.minimum(limits[firsts], limits[seconds])
-    firsts, seconds, seen, most = (part[seen < most] for part in (firsts, seconds, seen, most))
+    claims, seen, most = claims.only(seen < most), seen[seen < most], most[seen < most]
+    firsts, seconds, slack = claims.firsts, claims.seconds, problem.epsilon - claims.levels
     if not len(firsts):
         return np.zeros_like(limits)
     calls, thrift = max(RUN_GROWTH * counts.sum(), STEP_CALLS), THRIFT
@@ -61,8 +60,8 @@ def catching_up(
         left = max(problem.budget - int(counts.sum()), 0)
         calls = min(calls, max(BUDGET_PART * left, LAST_STEP_CALLS))
         thrift *= min(1, 2 * left / problem.budget)
-    order = evidence.pairs.clarity(firsts, seconds, epsilon, thrift).argsort(kind="stable")
-    growth = _sure_growth(evidence, firsts, seconds, epsilon) * (1 - seen / most)
+    order = evidence.pairs.clarity(firsts, seconds, slack, thrift).argsort(kind="stable")
+    growth = _sure_growth(evidence, claims, problem.epsilon) * (1 - seen / most)
     if evidence.by_arms:
         # Where only the leader's own interval is too wide, one arm's cases serve many pairs.
         share = int(LEAD * counts[np.unique(seconds)].sum() / len(np.unique(firsts)))
@@ -75,14 +74,15 @@ def catching_up(
     return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order], calls)
 
 
-def _sure_growth(evidence: CaseEvidence, firsts: Ints, seconds: Ints, epsilon: float) -> Floats:
+def _sure_growth(evidence: CaseEvidence, claims: Claims, epsilon: float) -> Floats:
     """By what part each pair can grow, up to `MOST_GROWTH`, with little risk of a needless case.
 
     A bound's width falls with the root of the count, so this is about half of what it needs.
-    A pair with no bound yet may be about to get a good one.
+    A pair with no bound yet may be about to get a good one, and so may an arm by itself.
     """
-    leads = evidence.pairs.means(firsts, seconds) + epsilon
-    lacking = -evidence.lower(firsts, seconds) - epsilon
+    firsts, seconds = claims.firsts, claims.seconds
+    leads = evidence.pairs.means(firsts, seconds) + epsilon - claims.levels
+    lacking = np.where(firsts == seconds, np.inf, claims.shortfalls - epsilon)
     if evidence.by_arms:  # The leader's own interval may yet close.
         own = evidence.arms.high[seconds] - evidence.means()[firsts] - epsilon
         lacking = np.minimum(lacking, own.clip(0))

@@ -1,6 +1,6 @@
 """The rule for arms that are scored on the same cases. docs/method/cases.md proves it.
 
-It also answers `order` and `versus` on independent samples, where slot s stands for case s.
+It also answers every question but the top k on independent samples, where slot s stands for case s.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from bestk_framework.plugin import (
     Batch,
     Board,
     CaseEvidence,
+    Claims,
     Floats,
-    Ints,
     Problem,
     Sampler,
     Stopped,
@@ -54,11 +54,7 @@ class CasesRule:
         if drift:
             wanted = together(evidence, self.goal.in_play(evidence), self.limits)
         else:
-            firsts, seconds = self.watched
-            needed = evidence.lower(firsts, seconds) < -epsilon
-            wanted = catching_up(
-                evidence, firsts[needed], seconds[needed], self.problem, self.limits
-            )
+            wanted = catching_up(evidence, self.watched.beyond(epsilon), self.problem, self.limits)
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")
@@ -75,33 +71,34 @@ class CasesRule:
         self.evidence.add(batch)
         arms, bounds = batch.arms, self.evidence.arms
         self.board.bounds(arms, bounds.low[arms], bounds.high[arms])
-        self.evidence.catch_up(*self.watched)
+        self.evidence.catch_up(self.watched.firsts, self.watched.seconds)
 
     def _post(self, last: bool = False) -> bool:
         """Bring the board up to date, and say whether the run is over."""
         evidence, problem, arms = self.evidence, self.problem, np.arange(self.problem.n)
         scores = self._scores()
         self._read(scores)
-        while evidence.catch_up(*self.watched):
+        while evidence.catch_up(self.watched.firsts, self.watched.seconds):
             self._read(scores)
         last = last or self.claims.tolerance <= problem.epsilon
         if last and problem.order and problem.n <= MOST_FULLY_COMPARED:
             evidence.catch_up(arms[:, None], arms)
-        evidence.catch_up(arms, self.poster.reference(self.claims))
+        if (reference := self.poster.reference(self.claims)) is not None:
+            evidence.catch_up(arms, reference)
         return self.poster.post(self.claims, evidence, evidence.pairs)
 
     def _read(self, scores: Floats) -> None:
         """Set `claims`, and the pairs among them that are `watched`: compared as cases come."""
         self.claims = claims = self.goal.read(self.evidence, scores)
-        self.watched = claims.firsts, claims.seconds
+        self.watched = claims
         if self.evidence.by_arms and len(claims.firsts) > MOST_WATCHED:
-            self.watched = _closest(*claims.needed(self.problem.epsilon), scores)
+            self.watched = _closest(claims.beyond(self.problem.epsilon), scores)
 
     def _scores(self) -> Floats:
         """An arm takes a leader's place only once it has as many cases as some leader."""
         counts, chosen = self.evidence.counts, self.claims.selected
-        if self.problem.versus is not None:
-            return self.evidence.scores(self.problem.versus)
+        if not (self.goal.is_top or self.goal.ordered):
+            return self.evidence.scores(self.goal.reference)
         scores = self.evidence.scores()
         scores += 1e-15 * (abs(scores).max() or 1) * self._tie_breaks
         if len(leaders := chosen[np.isin(chosen, self.board.active)]):
@@ -126,10 +123,11 @@ class CasesRule:
             )
 
 
-def _closest(firsts: Ints, seconds: Ints, scores: Floats) -> tuple[Ints, Ints]:
-    """Of these pairs, the closest that each arm is in."""
+def _closest(claims: Claims, scores: Floats) -> Claims:
+    """Of these claims, the closest that each arm is in."""
+    firsts, seconds = claims.firsts, claims.seconds
     gaps, least = scores[firsts] - scores[seconds], np.full(len(scores), np.inf)
     for arms in firsts, seconds:
         np.minimum.at(least, arms, gaps)
     closest = (gaps == least[firsts]) | (gaps == least[seconds])
-    return firsts[closest], seconds[closest]
+    return claims.only(closest)

@@ -71,8 +71,9 @@ class PeopleRule:
 
     def _want(self, in_play: Ints) -> None:
         evidence, epsilon = self.evidence, self.problem.epsilon
-        firsts, seconds = evidence.claims.needed(epsilon)
-        clarity = evidence.table.clarity(firsts, seconds, epsilon)
+        needed = evidence.claims.beyond(epsilon)
+        firsts, seconds = needed.firsts, needed.seconds
+        clarity = evidence.table.clarity(firsts, seconds, epsilon - needed.levels)
         # An arm that few people will rate must not crowd the others out of the sessions.
         answered = 1 - self.skipped / (self.offered + 1)
         needs = answered[firsts] * answered[seconds] / (1 + clarity) ** FOCUS
@@ -108,8 +109,10 @@ class PeopleRule:
         if problem.duels:
             return said
         pairs = np.stack([said.firsts, said.seconds])
-        if problem.versus is not None:
-            return said.only(np.flatnonzero((pairs == problem.versus).any(axis=0)))
+        if (reference := self.evidence.goal.reference) is not None:
+            return said.only(np.flatnonzero((pairs == reference).any(axis=0)))
+        if not (self.evidence.goal.is_top or problem.order):
+            return said
         chosen = np.isin(np.arange(problem.n), self.evidence.claims.selected)
         places = np.lexsort((-self.evidence.scores, ~chosen)).argsort()[pairs] - problem.k
         across = (places.min(axis=0) < REACH) & (problem.order | (places.max(axis=0) >= -REACH))

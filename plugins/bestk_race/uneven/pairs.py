@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bestk_framework import Bounded
-from bestk_framework.plugin import Board, Differences, Floats, Ints, PairTable, Problem
+from bestk_framework.plugin import Board, Differences, Floats, Ints, PairTable, Problem, question_of
 
 from ..posting import Poster
 from .answer_test import TABLE_SHARE, AnswerTest
@@ -13,7 +13,7 @@ from .strengths import Strengths
 
 
 def _test_for(problem: Problem) -> type[AnswerTest] | None:
-    if problem.order or problem.versus is not None:
+    if not question_of(problem).is_top:
         return None  # These are asked for the bounds on each pair, which only the table gives.
     if problem.rows == "cases":
         return None  # One pair's next case may be one that another pair has shown already.
@@ -40,6 +40,7 @@ class UnevenPairs:
             cases=None if problem.generalize else problem.cases,
             # The t-test would trust the first few people, and an e-process makes it needless.
             approximate=problem.approximate and not test,
+            aims=self.goal.aims,
         )
         self._test = test(problem, self.table) if test else None
         self.strengths = Strengths(problem.n)

@@ -31,7 +31,11 @@ def test_an_order_that_ended_early_shows_who_beats_whom(made):
 
 
 def test_versus_shows_the_differences_and_their_bounds(made):
-    each = {"difference": [0.4] * 4, "difference_lower": [0.3] * 4, "difference_upper": [0.5] * 4}
+    each = {
+        "difference": [0.4, -0.1, 0, -0.2],
+        "difference_lower": [0.3] * 4,
+        "difference_upper": [0.5] * 4,
+    }
     _, rows, _ = made("a", each, versus="c", reference="c").table()
     assert rows[0][3:7] == ["0.8000", "+0.4000", "+0.3000", "+0.5000"]
     assert rows[1][1:3] == ["c", "reference"]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import attrs
 
 from .noise import Bounded, Noise
@@ -39,9 +42,14 @@ class ArmResult:
         """Whether the interval of its difference from the reference rules out a tie."""
         return (self.difference_lower or 0) > 0 or (self.difference_upper or 0) < 0
 
+    @property
+    def is_tied(self) -> bool:
+        """Whether that interval holds nothing but a tie."""
+        return self.difference_lower == self.difference_upper == 0
+
 
 @attrs.frozen(kw_only=True)
-class Findings:
+class ResultData:
     """The fields of a `Result`, and what follows from them."""
 
     #: Names, best first. The set is certified; its order is not, except with `order`.
@@ -87,7 +95,15 @@ class Findings:
     duels: bool = False
     #: Whether the order of `selected` is certified too.
     order: bool = False
-    #: The arm that the selected ones are better than.
+    #: Whether some duel's verdict was other than a win, a loss or a tie.
+    graded: bool = False
+    #: If the arms' figures are strengths in a fitted model: its name.
+    model: str | None = None
+    #: For a plugin's question: its `name`, its `options`, and its `description` of this result.
+    question: dict[str, Any] | None = None
+    #: What the rule or the backend assumes beyond the usual. Each follows "provided that".
+    assumptions: list[str] = attrs.Factory(list)
+    #: The arm that all others are held against.
     versus: str | None = None
     #: The arm that the arms' differences are from.
     reference: str | None = None
@@ -112,21 +128,35 @@ class Findings:
             return self.epsilon < 1
         return not isinstance(self.noise, Bounded) or self.epsilon < 2 * self.noise.sigma
 
-    def ranked(self) -> list[ArmResult]:
-        """The selected arms, any arm that they are `versus`, and the others, each best first.
+    @property
+    def is_analysis(self) -> bool:
+        """Whether it is about samples that were there already."""
+        return self.algorithm == "analyze"
 
-        With `order` that is the order that is claimed, and otherwise the order of the estimates.
+    def arm_keys(self) -> list[str]:
+        """The fields of the arms, less the optional ones that none has."""
+        return [
+            field.name
+            for field in attrs.fields(ArmResult)
+            if field.default is not None
+            or any(getattr(arm, field.name) is not None for arm in self.arms)
+        ]
+
+    def ranked(self, is_first: Callable[[ArmResult], bool] | None = None) -> list[ArmResult]:
+        """The selected arms and then the others, each best first. `is_first` picks other leaders.
+
+        With `order` that is the order that is claimed. Against a reference it is the order of the
+        differences, and otherwise that of the means.
         """
         sign = 1 if self.minimize else -1
         claimed = {name: place for place, name in enumerate(self.selected)} if self.order else {}
 
-        # On rows, arms' means are over different cases, and their differences are not.
-        paired = self.reference is not None and all(a.difference is not None for a in self.arms)
-
         def place(arm: ArmResult) -> tuple[float, ...]:
-            estimate = arm.difference if paired else arm.mean
-            proved = claimed.get(arm.name, (arm.rank_best or 0) + (arm.rank_worst or 0))
-            side = not arm.selected, arm.name != self.versus
-            return *side, proved, estimate is None, sign * (estimate or 0)
+            figure = arm.mean
+            if self.versus is not None:
+                figure = 0.0 if arm.name == self.versus else arm.difference
+            ranks = ((arm.rank_best or 0) + (arm.rank_worst or 0)) * self.order
+            leads = is_first(arm) if is_first else arm.selected
+            return not leads, claimed.get(arm.name, ranks), figure is None, sign * (figure or 0)
 
         return sorted(self.arms, key=place)

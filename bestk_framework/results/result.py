@@ -7,10 +7,13 @@ from typing import Any
 
 import attrs
 
-from . import tables, wording
-from .findings import ArmResult, Findings
-from .noise import noise_from_dict, noise_to_dict
-from .records import restored, too_new
+from ..model.errors import InputError
+from ..model.noise import noise_from_dict, noise_to_dict
+from ..model.records import restored, too_new
+from ..model.result_data import ArmResult, ResultData
+from ..questions.question import index_of
+from . import tables
+from .view import View
 
 __all__ = ["ArmResult", "Result"]
 
@@ -18,17 +21,12 @@ SCHEMA = 1
 
 
 @attrs.frozen(kw_only=True)
-class Result(Findings):
+class Result(ResultData):
     """With probability 1 − `delta`, no arm is on the wrong side by more than `epsilon`."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. The arms have their ranks and differences only if any has."""
-        unused = [
-            field.name
-            for field in attrs.fields(ArmResult)
-            if field.default is None and all(getattr(arm, field.name) is None for arm in self.arms)
-        ]
-        keys = [name for name in attrs.fields_dict(ArmResult) if name not in unused]
+        keys = self.arm_keys()
         return {
             "schema": SCHEMA,
             **attrs.asdict(self, recurse=False),
@@ -49,17 +47,30 @@ class Result(Findings):
         arms = [restored(ArmResult, arm, "result") for arm in stored["arms"]]
         return attrs.evolve(plain, noise=noise_from_dict(stored["noise"]), arms=arms)
 
+    def passed(self, name: str) -> bool | None:
+        """True if this arm is certified to be in the answer, False if out, and else None."""
+        arm = self.arms[index_of(name, [arm.name for arm in self.arms], "passed()")]
+        if name == self.versus:
+            raise InputError(
+                f'"{name}" is what the others are held against. Ask about one of them.'
+            )
+        view = View(self)
+        if view.is_finished or view.selects_all:
+            return arm.selected
+        is_settled = arm.state != "open" and self.guarantee != "heuristic"
+        return arm.state == "accepted" if is_settled else None
+
     def summary(self, noun: str = "arm") -> str:
         """What is guaranteed, and under what assumptions. `noun` is what it calls an arm."""
-        return wording.summary(self, noun)
+        return View(self, noun).summary
 
-    def table(self) -> tuple[list[str], list[list[str]], int]:
-        """For display: the headings, the rows around the boundary, and how many were left out."""
-        return tables.table(self)
+    def table(self) -> tables.Table:
+        """To print, or to unpack: the headings, the rows near the boundary, and how many more."""
+        return tables.Table.of(View(self))
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each arm, best first."""
-        return tables.frame(self)
+        return tables.frame(View(self))
 
     def _repr_html_(self) -> str:
-        return tables.notebook_html(self)
+        return tables.notebook_html(View(self))

@@ -1,0 +1,1 @@
+"""What is asked of the arms, by what measure, and from what layout of samples."""

@@ -1,0 +1,1 @@
+"""A result, and the one view of it that every display renders."""
