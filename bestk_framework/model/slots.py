@@ -2,7 +2,8 @@
 
 A stream belongs to an arm and has the arm's index. Among duels it belongs to a pair of arms, and
 has the pair's number. Slots with the same number form a row, unless some scores of a list are
-known or an arm has an order of its own: then a slot is a call, and a row is a case.
+known or an arm has an order of its own. A stream's slots are then its calls in turn, but all that
+leaves the core, a `Draw` or an answer, still has its case's row as its slot.
 """
 
 from __future__ import annotations
@@ -118,8 +119,8 @@ class SlotMap:
             names.reverse()
         row = slot // self.calls_a_case
         index = None if self.cases is None else int(self.cases_of(stream)[row])
-        if index is not None:
-            row = int(self.rows[index])
+        if index is not None and not self.duels:
+            slot = row = int(self.rows[index])
         return Draw(
             names[0],
             slot,
@@ -134,7 +135,13 @@ class SlotMap:
         stream = self.index[draw.arm]
         if draw.rival is not None:
             stream = int(pair_numbers(np.array(stream), np.array(self.index[draw.rival])))
+        if stream in self.known or stream in self.orders:
+            return stream, list(self.cases_of(stream)).index(draw.case_index)
         return stream, draw.slot
+
+    def case_at(self, slot: int) -> int | None:
+        """The index of the case of a `Draw` with this slot, if there is a list."""
+        return None if self.cases is None else int(self._by_row[slot // self.calls_a_case])
 
     def label(self, stream: int) -> str:
         """For a message."""
@@ -152,8 +159,12 @@ class SlotMap:
     @cached_property
     def rows(self) -> Ints:
         """Each case's row, which seeds its calls whenever they are made."""
-        rows: Ints = case_order(len(self.cases or ()), self.seed).argsort()
+        rows: Ints = self._by_row.argsort()
         return rows
+
+    @cached_property
+    def _by_row(self) -> Ints:
+        return case_order(len(self.cases or ()), self.seed)
 
     @cached_property
     def order_seed(self) -> int:
@@ -168,4 +179,4 @@ class SlotMap:
 
     @cached_property
     def _order(self) -> Ints:
-        return case_order(len(self.cases or ()), self.order_seed)
+        return case_order(len(self.rows), self.order_seed) if self.known else self._by_row

@@ -192,8 +192,7 @@ class Journal(JournalFile):
 
     def _with_case(self, answer: Answer) -> Answer:
         slot_map = self.slot_map
-        stream = 0 if slot_map.duels else slot_map.index.get(answer.arm, 0)
-        index = slot_map.draw(stream, answer.slot).case_index if answer.slot is not None else None
+        index = None if answer.slot is None else slot_map.case_at(answer.slot)
         rival = answer.meta.get("rival") if slot_map.duels and answer.meta else None
         return attrs.evolve(answer, rival=rival, case_index=index)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bestk_framework import BackendError, InputError, Study, current_draw, score_all, select_sync
-from bestk_framework.plugin import Journal, write_export
+from bestk_framework.plugin import Journal, case_order, write_export
 
 N = 300
 CASES = [f"q{i}" for i in range(N)]
@@ -109,15 +109,17 @@ def test_the_order_is_new_even_with_the_seed_of_the_run_that_is_reused(tmp_path)
     assert len(new & {index for _, index in first}) < len(new) / 2
 
 
-def test_a_call_is_seeded_by_its_case_whatever_is_known():
+def test_a_call_has_the_seed_and_slot_of_its_case_whatever_is_known():
     seeds = {}
 
     async def score(case):
         assert seeds.setdefault(case, current_draw().seed) == current_draw().seed
+        assert case_order(N, 7)[current_draw().slot] == current_draw().case_index
         return 0.5
 
     known = {"a": [0.5, None] * (N // 2)}
-    assert select_sync({"a": score, "b": score}, 1, known=known, **ON_LIST).status == "certified"
+    result = select_sync({"a": score, "b": score}, 1, known=known, seed=7, retries=0, **ON_LIST)
+    assert result.status == "certified"
     assert len(set(seeds.values())) == N
 
 
