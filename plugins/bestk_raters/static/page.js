@@ -19,7 +19,8 @@ export function make(tag, attributes = {}, ...children) {
 
 // A screen reader announces a live region whenever it is written, even with the same text.
 export function write(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent !== text)
+    Object.assign(element, { textContent: text, dir: direction(text) });
 }
 
 // A sign stays in front of its number on a page that reads from the right.

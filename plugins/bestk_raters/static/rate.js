@@ -56,8 +56,8 @@ function tell(name, { code, url, detail } = {}) {
   if (!$("message").hidden && $("message").dataset.said === said) return;
   view.lock();
   $("message").dataset.said = said;
-  $("message-title").textContent = word(`${name}_title`);
-  $("message-text").textContent = [detail, word(name)].filter(Boolean).join(" ");
+  write($("message-title"), word(`${name}_title`));
+  write($("message-text"), [detail, word(name)].filter(Boolean).join(" "));
   $("code").textContent = code ?? "";
   $("code-box").hidden = !code;
   $("copy").textContent = word("copy");

@@ -115,6 +115,7 @@ class Slider extends Scale {
     const finger = new Finger(input, {
       slide: (x) => {
         input.value = low + (high - low) * this.#shareAt(x); // The browser rounds it to a step.
+        input.focus({ preventScroll: true });
         take();
       },
       mark: () => this.choose.bind(this, this.value),

@@ -2,6 +2,8 @@
 
 // A finger that has moved this far is no longer tapping.
 const TAP_PIXELS = 10;
+// A drag that strays this far up or down, and further than across, was meant to scroll.
+const STRAY_PIXELS = 44;
 // While a flung page is still moving, its scroll events are closer together than this.
 const COASTING_MS = 100;
 
@@ -28,12 +30,17 @@ export class Finger {
       this.#gesture =
         this.isDown && !stopsThePage ? { pointerId, clientX, clientY, undo: mark() } : null;
     });
+    const cancel = () => {
+      if (this.#gesture?.isDrag) this.#gesture.undo();
+      this.#gesture = null;
+    };
     const follow = ({ type, pointerId, clientX, clientY }) => {
       const gesture = this.#gesture;
       if (gesture?.pointerId !== pointerId) return;
       const across = Math.abs(clientX - gesture.clientX);
       const down = Math.abs(clientY - gesture.clientY);
       const hasMoved = Math.max(across, down) > TAP_PIXELS;
+      if (down > Math.max(across, STRAY_PIXELS)) return cancel();
       gesture.isDrag ||= hasMoved && across > down;
       if (gesture.isDrag || (type === "pointerup" && !hasMoved)) slide(clientX);
       if (type === "pointerup" || (hasMoved && !gesture.isDrag)) this.#gesture = null;
@@ -41,10 +48,7 @@ export class Finger {
     on("pointermove", follow);
     on("pointerup", follow);
     // The browser has taken the gesture for a scroll or a zoom after all.
-    on("pointercancel", () => {
-      if (this.#gesture?.isDrag) this.#gesture.undo();
-      this.#gesture = null;
-    });
+    on("pointercancel", cancel);
     // The slider's last events come just after these.
     for (const name of ["touchend", "touchcancel"])
       on(name, () => setTimeout(() => (this.isDown = Boolean(this.#gesture))));

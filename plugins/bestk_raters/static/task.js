@@ -2,7 +2,7 @@
 
 import { areEquallyLong, takeOver } from "./clip.js";
 import { closeEnlarged } from "./enlarge.js";
-import { $, direction, lines, make, study, word, write } from "./page.js";
+import { $, lines, make, study, word, write } from "./page.js";
 import { fitMarks } from "./scale.js";
 import { Choice, Ratings, panel, questions } from "./screens.js";
 import { scrollByKey } from "./scrolling.js";
@@ -12,6 +12,17 @@ import { Stimulus, fetchInTurn } from "./stimulus.js";
 const keepClear = new ResizeObserver(([{ target }]) =>
   document.documentElement.style.setProperty("--reference-height", `${target.offsetHeight}px`),
 );
+
+// A player's own buttons keep every key to themselves, so the focus leaves one that is clicked.
+let isPointing = false;
+addEventListener("pointerover", () => (isPointing = true), { capture: true });
+addEventListener("pointermove", () => (isPointing = true), { capture: true });
+addEventListener("keydown", () => (isPointing = false), { capture: true });
+
+function leavePlayer({ target }) {
+  if (isPointing && target === document.activeElement && target.matches("audio, video"))
+    target.closest(".panel").focus({ preventScroll: true });
+}
 
 export class TaskView {
   task = null;
@@ -53,10 +64,11 @@ export class TaskView {
     $("in-place").addEventListener("input", () => (this.#hasSetInPlace = true));
     const onPlay = ({ target }) => takeOver(target, this.#players, $("in-place").checked);
     $("panels").addEventListener("play", onPlay, { capture: true });
+    for (const name of ["focusin", "play", "pause", "seeked"])
+      $("panels").addEventListener(name, leavePlayer, { capture: true });
     $("panels").addEventListener("keydown", scrollByKey);
     document.addEventListener("keydown", (event) => this.#onKey(event));
-    $("question").textContent = questions.length > 1 ? word("questions") : questions[0].question;
-    $("question").dir = direction($("question").textContent);
+    write($("question"), questions.length > 1 ? word("questions") : questions[0].question);
   }
 
   get isPlaying() {

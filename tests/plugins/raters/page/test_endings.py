@@ -127,3 +127,16 @@ def test_a_reload_gives_a_message_while_the_server_hangs_and_the_code_when_it_is
     study.interrupt()
     rater.page.reload()
     expect(rater.code).to_have_text("DONE")
+
+
+def test_a_corrected_code_reaches_someone_who_saw_the_old_one(serve, arrive):
+    study = serve(TWO, CODES)
+    rater = arrive(study.link).agree().press("3", "Enter").at_task(2).press("3", "Enter")
+    other = arrive(study.link).click("I do not agree")
+    expect(rater.code).to_have_text("DONE")
+    expect(other.code).to_have_text("NO")
+    study.interrupt()
+    serve(TWO, CODES.replace("NO", "NEIN").replace("DONE", "RIGHT"))
+    for each, code in [(rater, "RIGHT"), (other, "NEIN")]:
+        each.page.reload()
+        expect(each.code).to_have_text(code)

@@ -66,3 +66,49 @@ def test_a_tall_transparent_image_is_the_same_in_the_dark_and_can_be_enlarged(
     expect(enlarged).to_have_css("width", re.compile("^1080"))
     rater.press("Escape")
     expect(rater.page.get_by_role("button", name="Enlarge")).to_be_focused()
+
+
+def test_a_clip_that_stalls_after_it_has_begun_takes_no_rating_and_is_no_missed_check(
+    serve, arrive, media, slow_line
+):
+    for shade, name in enumerate(["a.wav", "b.wav", "check.wav"]):
+        media(name, shade, seconds=120)
+    checks = "attention.allowed_misses = 0\nchecks = [{ media = 'check.wav', answer = 1 }]"
+    study = serve("item,media\na,a.wav\nb,b.wav\n", checks)
+    link = slow_line.link(study, until=600_000)
+    rater = arrive(link, 320, before=lambda page: page.clock.install()).agree()
+    page = rater.page
+
+    def hears_the_start_and_rates():
+        rater.press("p").page.wait_for_function("() => document.querySelector('audio').currentTime")
+        page.get_by_role("radio", name="4").tap()
+        page.get_by_role("button", name="Next").tap(force=True)
+        expect(rater.hint).to_contain_text("Loading…", timeout=5000)
+        page.clock.fast_forward(16_000)
+        rater.sees("This could not be loaded")
+
+    hears_the_start_and_rates()
+    rater.click("Skip").at_task(2)
+    hears_the_start_and_rates()
+    slow_line.flows.set()
+    expect(rater.hint).to_be_empty()
+    rater.click("Next").at_task(3)
+    assert [row.value for row in study.rows()] == [None, 4]
+
+
+def test_on_a_slow_line_the_reference_loads_first_and_the_server_stays_in_reach(
+    serve, arrive, media, slow_line
+):
+    for n in range(9):
+        media(f"{n}.wav", n, seconds=10)
+    items = "item,media,reference\n" + "".join(f"{n},{n}.wav,8.wav\n" for n in range(8))
+    study = serve(items, "screen = 'side-by-side'", people=5, session=8)
+    rater = arrive(slow_line.link(study, until=1000)).agree()
+    page = rater.page
+    with page.expect_response("**/api/tasks", timeout=15_000):
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#connection")).to_be_hidden()
+    reference = page.get_by_label("Audio Reference").get_attribute("src")[1:]
+    assert reference in slow_line.asked[:2]
+    slow_line.flows.set()
+    expect(rater.hint).to_have_text("Choose a rating for A.")

@@ -106,3 +106,119 @@ def test_a_page_that_reads_from_the_right_has_its_scale_and_labels_that_way(serv
     places += page.locator(".marks bdi").all()
     low, high, low_label, high_label = (each.bounding_box()["x"] for each in places)
     assert min(low, low_label) > 160 > max(high, high_label)
+
+
+THREE = "item,text\na,about a\nb,about b\nc,about c\n"
+SLIDERS = "screen = 'side-by-side'\nscale = [0, 100]\n"
+
+
+def test_a_scale_in_the_instructions_keeps_its_numbers_and_signs(serve, arrive):
+    study = serve(study=r'instructions = "5. Excellent\n4. Good\n1. Bad\n\n+ 3 more\n- 3 less"')
+    page = arrive(study.link, 320).sees("Excellent").page
+    tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+    markers = [node["name"]["value"] for node in tree if node["role"]["value"] == "ListMarker"]
+    assert markers == ["5. ", "4. ", "1. "]
+    assert "+ 3 more\n- 3 less" in page.locator("#welcome").inner_text()
+
+
+def test_tab_and_enter_after_the_last_slider_send_the_ratings_and_skip_asks_first(serve, arrive):
+    study = serve(THREE, SLIDERS, people=5, session=3)
+    rater = arrive(study.link, 320).agree().press("7", "Tab", "8", "Tab", "9")
+    rater.page.get_by_role("button", name="Skip").tap()
+    expect(rater.hint).to_contain_text("discards your answers", timeout=5000)
+    rater.page.get_by_role("slider").last.focus()
+    expect(rater.press("Tab", "Enter").code).to_be_visible()
+    assert sorted(row.value for row in study.rows()) == [7, 8, 9]
+
+
+def test_a_reload_keeps_the_sliders_of_that_task_and_a_half_written_comment(serve, arrive):
+    items = "item,content,text\n" + "".join(f"{x},{n},{x}{n}\n" for x in "abc" for n in "12")
+    study = serve(items, SLIDERS + "comment = true", people=5, session=6)
+    rater = arrive(study.link, 320).agree()
+    page = rater.page
+    page.get_by_role("slider", name="A").tap()
+    page.get_by_role("slider", name="C").press("0")
+    page.reload()
+    rater.readings("50", "–", "0").press("Enter", "8", "Enter").at_task(2)
+    page.reload()
+    rater.readings(*"–––").press(*["1", "Enter"] * 3)
+    page.get_by_role("textbox").fill("Too qui")
+    page.reload()
+    expect(page.get_by_role("textbox")).to_have_value("Too qui")
+    assert sorted(row.value for row in study.rows()) == [0, 1, 1, 1, 8, 50]
+
+
+@pytest.mark.parametrize("width", [320, None], ids=["phone", "laptop"])
+@pytest.mark.parametrize(
+    "source", ["A long source. " * 200, "r.png", "r.wav"], ids=["text", "image", "audio"]
+)
+def test_the_reference_stays_in_view_and_covers_no_slider_that_has_the_focus(
+    serve, arrive, media, width, source
+):
+    media("r.png"), media("r.wav")
+    items = "item,text,reference\n" + "".join(f"{n},about {n},{source}\n" for n in range(8))
+    rater = arrive(serve(items, SLIDERS, people=5, session=8).link, width).agree().settled()
+    is_on_top = """element => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }"""
+    for key in "aHgfdb":
+        assert rater.press(key).page.locator(":focus").evaluate(is_on_top), key
+        expect(rater.page.locator(".reference")).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.fixture
+def listener(serve, arrive, media):
+    def start(*lengths):
+        for shade, (name, seconds) in enumerate(zip("rab", lengths, strict=True)):
+            media(f"{name}.wav", shade, seconds)
+        items = "item,media,reference\na,a.wav,r.wav\nb,b.wav,r.wav\n"
+        rater = arrive(serve(items, "screen = 'side-by-side'", people=5, session=2).link).agree()
+        expect(rater.hint).to_contain_text("Choose")
+        return rater
+
+    return start
+
+
+def plays(page, number):
+    """Waits until that clip alone plays, and returns its position."""
+    page.wait_for_function(f"() => {PLAYING}.every((is, n) => is === (n === {number}))")
+    return page.locator("audio").nth(number).evaluate("clip => clip.currentTime")
+
+
+@pytest.mark.parametrize(("length", "is_in_place"), [(90, True), (100, False)])
+def test_equally_long_clips_switch_at_the_same_position_unless_the_rater_says_otherwise(
+    listener, length, is_in_place
+):
+    rater = listener(90, 90, length)
+    page = rater.press("r").page
+    page.locator("audio").first.evaluate("clip => clip.currentTime = 40")
+    assert (plays(rater.press("a").page, 1) >= 40) == is_in_place
+    page.locator("audio").nth(1).evaluate("clip => clip.currentTime = 50")
+    page.get_by_label("same position").click()
+    assert (plays(rater.press("b").page, 2) >= 50) != is_in_place
+
+
+def test_the_keys_go_on_working_after_a_click_on_a_player(listener):
+    rater = listener(90, 90, 90)
+    page = rater.page
+    page.get_by_label("Audio B").click(position={"x": 25, "y": 27})
+    plays(page, 2)
+    plays(rater.press("r").page, 0)
+    page.get_by_label("Audio B").click(position={"x": 220, "y": 27})  # Its timeline.
+    page.wait_for_function("() => document.querySelectorAll('audio')[2].currentTime > 20")
+    rater.press("4", "Enter", "2", "Enter")
+    expect(rater.code).to_be_visible()
+
+
+def test_a_paragraph_has_the_direction_of_most_of_its_words(serve, arrive):
+    hebrew, english = "WhatsApp הוא יישום טוב!", "This one says שלום to all of you!"
+    items = f'item,text\na,"{hebrew}\n{english}"\nb,"{hebrew}\n{english}."\n'
+    texts = f"question = '{hebrew}'\ninstructions = '''{hebrew}\n\n{english}'''"
+    rater = arrive(serve(items, f"language = 'he'\n{texts}").link, 320)
+    for screen in ("#welcome", "#form"):
+        for each in rater.page.locator(screen).get_by_text(hebrew).all():
+            expect(each).to_have_css("direction", "rtl")
+        expect(rater.page.locator(screen).get_by_text(english)).to_have_css("direction", "ltr")
+        if screen == "#welcome":
+            rater.agree()
