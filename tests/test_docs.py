@@ -52,11 +52,14 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "page",
-    list(filter(snippets, [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))])),
-    ids=lambda page: page.name,
-)
+def pages():
+    """Those that run another tool are slow."""
+    for page in filter(snippets, [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]):
+        tool = re.search("from bestk_(inspect|sklearn) ", page.read_text(encoding="utf-8"))
+        yield pytest.param(page, id=page.name, marks=[pytest.mark.slow] if tool else [])
+
+
+@pytest.mark.parametrize("page", list(pages()))
 def test_the_snippets_of_a_page_run(page):
     run_snippets(page)
 
