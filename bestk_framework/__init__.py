@@ -18,12 +18,14 @@ from .model.errors import (
 from .model.events import Event, Observer
 from .model.noise import Bounded, Estimated, SubGaussian
 from .results.result import ArmResult, Result
+from .sampling.batches import Batched
 from .sampling.duels import Duels
 
 __all__ = [
     "Arm",
     "ArmResult",
     "BackendError",
+    "Batched",
     "BestkError",
     "Bounded",
     "Draw",

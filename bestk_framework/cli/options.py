@@ -149,6 +149,9 @@ def run_options(*names: str) -> list[click.Option]:
         _option("--rate", type=float, help="The most attempts to start in a second."),
         _option("--failure-score", type=float, help="The score of a case that keeps failing."),
         _option(
+            "--retry-failed", is_flag=True, help="On resuming, redo the calls that got that score."
+        ),
+        _option(
             "--trust-repeats",
             is_flag=True,
             help="Values depend only on their seed or case, so cut-off calls cannot bias them.",

@@ -26,7 +26,7 @@ CHANGEABLE: tuple[str, ...] = (
     "retries",
     "rate",
 )
-CHANGEABLE += ("failure_score", "trust_repeats", "max_cost")
+CHANGEABLE += ("failure_score", "retry_failed", "trust_repeats", "cost", "max_cost", "resident")
 #: Taken only so that a change can be refused by name.
 FIXED = ("k", "delta", "scale", "sigma", "seed", "minimize")
 

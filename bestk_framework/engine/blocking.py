@@ -39,7 +39,7 @@ def _say_waiting(calls: int) -> None:
     with suppress(OSError):
         print(
             f"Stopping once the calls under way have finished: {calls:,}. "
-            "A second Ctrl-C or SIGTERM ends them at once.",
+            "Ctrl-C or SIGTERM now ends them at once.",
             file=sys.stderr,
             flush=True,
         )
@@ -55,7 +55,7 @@ def _stopping_on(job: Job, signals: Sequence[signal.Signals]) -> Iterator[list[i
             raise KeyboardInterrupt
         # Calls under way are paid for, and they are the slow ones, so the first signal waits.
         # After a hang-up nobody is there to send a second.
-        waits = not caught and number in (signal.SIGINT, signal.SIGTERM)
+        waits = not (caught or run.stopping) and number in (signal.SIGINT, signal.SIGTERM)
         caught.append(number)
         run.control.stop(patience=math.inf if waits else 0.0)
 

@@ -16,11 +16,13 @@ from ..questions.choosing import question_of
 from ..questions.posing import rescaled
 from ..results.result import Result
 from ..sampling.backend import ArmSet
+from ..sampling.budget import Budget
 from ..sampling.control import Control
 from ..sampling.duels import Verdicts
 from ..sampling.ledger import CallLedger
 from ..sampling.lists import ListFetch
 from ..sampling.source import RunTerms, Source
+from ..sampling.stand_ins import StandIns
 from ..storage.journal import Journal
 from .preparation import Prepared
 from .recorder import Recorder
@@ -29,7 +31,7 @@ from .tally import Tally
 
 _FINISHED = (
     *("status", "selected", "guarantee", "epsilon", "samples", "rounds", "error", "warnings"),
-    "calls_unfinished",
+    *("calls_unfinished", "cost"),
 )
 
 
@@ -61,16 +63,23 @@ class Execution:
         )
         self._tally = tally = Tally(len(self.names))
         self._board = self.problem.board(self._audience, lambda: tally.used)
-        terms = RunTerms(
+        budget = Budget.of(self.settings, self.problem, prepared.slot_map, arm_set.sample_cost)
+        ledger = CallLedger(prepared.slot_map, journal, budget, self._audience.emit)
+        if self.settings.retry_failed:
+            ledger.forget_scored()
+        self._terms = terms = RunTerms(
             slot_map=prepared.slot_map,
             settings=self.settings,
             noise=self.noise,
-            budget=self.problem.budget,
+            problem=self.problem,
+            budget=budget,
             together=self.problem.drift,
             adaptive_prefetch=prepared.adaptive_prefetch,
-            repeat_policy=prepared.repeat_policy,
+            stand_ins=StandIns(
+                ledger, self.settings, self.problem, prepared.slot_map, prepared.algorithm
+            ),
             control=self.control,
-            ledger=CallLedger(prepared.slot_map, journal, self._audience.emit),
+            ledger=ledger,
             journal=journal,
             board=self._board,
         )
@@ -138,7 +147,9 @@ class Execution:
 
     def heartbeat(self) -> None:
         if self._audience.observers:
-            fields = self._board.progress() | {"samples": self.source.received()[1]}
+            by_arm, samples = self.source.received()
+            cost = self._terms.budget.spent(by_arm)[1]
+            fields = self._board.progress() | {"samples": samples, "cost": cost}
             self._board.emit("heartbeat", **fields)
 
     def save(self) -> None:

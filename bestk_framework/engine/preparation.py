@@ -18,7 +18,6 @@ from ..questions.posing import posed
 from ..sampling.backend import ArmSet
 from ..sampling.batches import batch_sizes
 from ..sampling.people import RowDesk
-from ..sampling.source import RepeatPolicy
 from ..stats.full_evaluation import SCORE_ALL
 from .refusals import DEFAULT_ALGORITHM, check_algorithm, check_question, check_settings
 
@@ -39,7 +38,6 @@ class Prepared:
     guarantee: Guarantee
     scope: Scope
     adaptive_prefetch: bool
-    repeat_policy: RepeatPolicy
     warnings: tuple[str, ...]
     seed_given: bool = True
 
@@ -98,8 +96,11 @@ def prepare(
     if rows == "cases" and cases is not None and not (duels or arm_set.desk):
         problem = attrs.evolve(problem, begun=problem)
     check_algorithm(algorithm, problem)
+    arm_set.check_costs(settings, problem)
     concurrency = settings.concurrency or arm_set.concurrency
     ahead = arm_set.ahead if settings.ahead is None else settings.ahead
+    if ahead is None and (problem.resident or problem.batch_sizes is not None):
+        ahead = 0  # A whole batch, or a load, is too much to spend on a guess.
     return Prepared(
         settings=attrs.evolve(
             settings,
@@ -127,7 +128,6 @@ def prepare(
         ),
         scope=arm_set.scope if cases is None else "population" if settings.generalize else "cases",
         adaptive_prefetch=ahead is None and not arm_set.desk,
-        repeat_policy=_repeat_policy(settings, problem, algorithm),
         warnings=warnings,
     )
 
@@ -139,15 +139,6 @@ def _rows(settings: Settings, arm_set: ArmSet, drift: bool) -> Rows | None:
     if not listed and (arm_set.has_duels or not settings.has_rows):
         return None
     return "moments" if drift else "cases"
-
-
-def _repeat_policy(settings: Settings, problem: Problem, algorithm: Algorithm) -> RepeatPolicy:
-    if settings.trust_repeats and not problem.drift:  # Under drift, no value is its seed's alone.
-        return "trust"
-    has_worst = isinstance(problem.noise, Bounded) or problem.by == "wins"
-    if algorithm.charges_repeats and has_worst:
-        return "charge"
-    return "keep" if problem.rows == "cases" else "set aside"
 
 
 def _algorithm(settings: Settings, registry: Registry) -> Algorithm:

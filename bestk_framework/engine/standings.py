@@ -40,7 +40,7 @@ class Standings:
         chosen, tolerance = self._answer(), board.tolerance
         if status != "certified" and (guess := self._better_guess(chosen, received)) is not None:
             chosen, tolerance = guess, math.inf
-        costs = self._source.costs(terms)
+        costs, cost = terms.budget.spent(received)
         error = terms.control.error
         void = isinstance(error, SampleError)
         in_full = terms.slot_map.size and int(terms.slot_map.sizes().sum())
@@ -68,8 +68,8 @@ class Standings:
             seed_given=prepared.seed_given,
             samples_known=sum(terms.slot_map.known_counts.values()),
             calls_in_full=in_full,
-            cost=None if costs is None else float(costs.sum()),
-            cost_in_full=self._source.cost_in_full(terms),
+            cost=cost,
+            cost_in_full=terms.budget.in_full(received),
             max_cost=settings.max_cost,
             people=self._source.people(),
             by=problem.by,
@@ -89,7 +89,10 @@ class Standings:
         if arm_set.review:
             result.warnings.extend(arm_set.review(result))
         doubts = [*terms.ledger.doubts(), *board.doubts, *self._source.doubts()]
-        doubts += [*self._repeat_doubts(), *(arm_set.doubts(result) if arm_set.doubts else ())]
+        doubts += [
+            *terms.stand_ins.doubts(result),
+            *(arm_set.doubts(result) if arm_set.doubts else ()),
+        ]
         if doubts:
             guarantee = weakest(result.guarantee, "approximate")
             result = attrs.evolve(result, guarantee=guarantee, warnings=doubts + result.warnings)
@@ -224,12 +227,7 @@ class Standings:
 
     def _cost_warnings(self, result: Result) -> Iterator[str]:
         used, terms = self._tally.used, self._terms
-        if self._tally.repeated and terms.repeat_policy == "charge":
-            yield (
-                f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
-                "score differently, so each counts at its worst, which takes more samples."
-                + _trust(terms)
-            )
+        yield from terms.stand_ins.warnings(result)
         wasted = result.samples_unused + result.calls_unfinished - terms.ledger.set_aside.total()
         notable = wasted > max(NOTABLE_WASTE, NOTABLE_SHARE * used)
         if notable and result.status == "certified" and result.people is None:
@@ -237,18 +235,6 @@ class Standings:
                 f"Beside the {used:,} samples that were needed, {wasted:,} calls were made and "
                 "never used. To waste fewer, ask for fewer at a time, or give a lower --ahead."
             )
-
-    def _repeat_doubts(self) -> Iterator[str]:
-        if self._tally.repeated and self._terms.repeat_policy != "charge":
-            yield (
-                f"Calls that were cut off and made again: {self._tally.repeated:,}. Slow calls may "
-                "score differently, which only the default algorithm on a --scale can allow for, "
-                f"so the result is approximate.{_trust(self._terms)}"
-            )
-
-
-def _trust(terms: RunTerms) -> str:
-    return "" if terms.together else " If a value depends only on its seed, give --trust-repeats."
 
 
 def _known(numbers: Floats) -> list[float | None]:

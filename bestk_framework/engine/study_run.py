@@ -101,7 +101,7 @@ class _SuspendingSource(DeskSource):
         self.is_stuck = False
 
     def catch_up(self) -> None:
-        self.terms.ledger.repeated.update(self.journal.calls().repeated)
+        self.terms.ledger.catch_up(self.journal.calls())
         super().catch_up()
         self.asked = self._questions.unanswered()
         for place in self.asked:
@@ -130,7 +130,7 @@ class _SuspendingSource(DeskSource):
         if not self.streams.missing:
             return True
         now = time.time()
-        return self.streams.room <= 0 and not any(
+        return self.streams.is_out_of_budget() and not any(
             expires > now or self.streams.is_needed(*place) for place, expires in self.asked.items()
         )
 

@@ -14,8 +14,6 @@ class Tally:
         self.counts = np.zeros(n, dtype=np.int64)
         self._sums = np.zeros(n)
         self.used = 0
-        #: Those of them that stood in for a call that was cut off.
-        self.repeated = 0
         #: Whether some verdict was other than a win, a loss or a tie.
         self.graded = False
 
@@ -27,8 +25,6 @@ class Tally:
 
     def count_calls(self, batch: Batch) -> None:
         self.used += int(batch.counts.sum())
-        if batch.repeated is not None:
-            self.repeated += int(batch.repeated.sum())
 
     def count_verdicts(self, batch: Batch) -> None:
         """Of the judge's own answers, before the two of a case are averaged."""

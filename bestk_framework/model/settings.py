@@ -45,6 +45,7 @@ _SWITCHES = (
     "approximate",
     "order",
     "trust_repeats",
+    "retry_failed",
 )
 
 
@@ -104,6 +105,8 @@ class Settings:
     failure_score: float | None = None
     #: Whether a call that was cut off, and made again, counts like any other.
     trust_repeats: bool = False
+    #: Whether the calls that got the `failure_score` are made again. It is never stored.
+    retry_failed: bool = False
     #: The price of one call: of any arm, or by the arm's name.
     cost: float | Mapping[str, float] | None = attrs.field(default=None, converter=_priced)
     #: A budget in money.
@@ -190,7 +193,9 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON, with algorithms and subroutines by name, and the cases by their number."""
-        fields = attrs.asdict(self, recurse=False).items()
+        fields = attrs.asdict(
+            self, recurse=False, filter=attrs.filters.exclude("retry_failed")
+        ).items()
         return {name: x for name, x in fields if x is not None or name not in _STORED_IF_GIVEN} | {
             "noise": self.noise and noise_to_dict(self.noise),
             "cases": self.cases and len(self.cases),

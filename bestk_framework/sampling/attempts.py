@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio
@@ -57,13 +58,13 @@ class Attempts:
             if self._resting.get(key, -math.inf) <= anyio.current_time():
                 return
 
-    async def call(self, arm: Arm) -> Any:
-        """One attempt: what the arm gave, or the exception that it failed with."""
+    async def call(self, function: Callable[..., Awaitable[Any]], *arguments: Any) -> Any:
+        """One attempt: what the function gave, or the exception that it failed with."""
         try:
             if self._timeout is None:
-                return await arm.sample()
+                return await function(*arguments)
             with anyio.move_on_after(self._timeout):
-                return await arm.sample()
+                return await function(*arguments)
         except (Exception, SystemExit) as error:
             return as_failure(error)
         return TimeoutError(f"no answer within the timeout of {self._timeout:g} s")

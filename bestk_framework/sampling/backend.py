@@ -12,6 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
+from ..model.algorithm import Problem
 from ..model.arms import Arm
 from ..model.errors import InputError
 from ..model.noise import Noise
@@ -19,6 +20,7 @@ from ..model.sampler import Row
 from ..model.settings import Settings
 from ..model.vocabulary import Floats, Guarantee, Ints, Scope
 from ..results.result import Result
+from .batches import Batched, BatchedArm, PlainBatchArm, needs_loading
 from .desk import Desk
 from .functions import FunctionArm, case_arguments
 from .people import RowDesk
@@ -126,6 +128,20 @@ class ArmSet:
         """Whether a person is a row."""
         return isinstance(self.desk, RowDesk)
 
+    def check_costs(self, settings: Settings, problem: Problem) -> None:
+        """Raise `InputError` for a limit on money or memory that could not be kept."""
+        if settings.max_cost and self.has_people:
+            raise InputError("People are paid by the session. Give --people, not --max-cost.")
+        if settings.max_cost and settings.cost is None and (self.simulator or self.desk):
+            raise InputError("--max-cost needs the price of a sample. Give --cost.")
+        if problem.resident and problem.duels:
+            raise InputError("A duel calls the judge, and loads no arm. Leave out --resident.")
+        if problem.resident and problem.drift:
+            raise InputError(
+                "To allow for drift, all arms are called side by side, so all must be loaded. "
+                "Leave out --resident, or give --no-drift."
+            )
+
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
         """Arms that need no setting up are their own backend."""
@@ -141,13 +157,15 @@ class Backend(Protocol):
         ...
 
 
-Arms = Backend | Iterable[Arm] | Mapping[str, Callable[..., Any]]
+Arms = Backend | Iterable[Arm] | Mapping[str, Callable[..., Any] | Batched]
 
 
 def as_backend(arms: Arms) -> Backend:
     """A backend for anything that `select` takes as `arms`."""
     if isinstance(arms, Mapping):
-        return ArmSet([_function_arm(name, function) for name, function in arms.items()])
+        made = [_function_arm(name, function) for name, function in arms.items()]
+        # Two batches at once on a loaded model would take twice the memory, and no less time.
+        return ArmSet(made, concurrency=1) if any(map(needs_loading, made)) else ArmSet(made)
     if isinstance(arms, Backend) and not isinstance(arms, Path):
         return arms
     if isinstance(arms, str) or not isinstance(arms, Iterable):
@@ -158,7 +176,9 @@ def as_backend(arms: Arms) -> Backend:
     return ArmSet([_object_arm(arm) for arm in arms])
 
 
-def _function_arm(name: str, function: Callable[..., Any]) -> Arm:
+def _function_arm(name: str, function: Callable[..., Any] | Batched) -> Arm:
+    if isinstance(function, Batched):
+        return BatchedArm(name, function)
     if not callable(function):
         raise InputError(f'Arm "{name}" must be a function, not {type(function).__name__}.')
     return FunctionArm(name, function, partial(case_arguments, function))
@@ -170,4 +190,6 @@ def _object_arm(arm: Any) -> Arm:
     checked: Arm = arm
     if inspect.iscoroutinefunction(checked.sample):
         return checked
+    if hasattr(checked, "sample_batch"):
+        return PlainBatchArm(checked.name, checked)
     return FunctionArm(checked.name, checked.sample)

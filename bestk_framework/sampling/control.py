@@ -11,6 +11,8 @@ from ..model.vocabulary import Status
 
 #: When a run ends by itself, calls under way get this many seconds to arrive. They are paid for.
 LAST_CALL = 2.0
+#: When it fails they get their timeout, or else this long, or as long as the run has taken.
+LONGEST_CALL = 600.0
 
 
 @attrs.define
@@ -32,4 +34,4 @@ class Control:
     def fail(self, error: str | SampleError) -> None:
         if self.error is None or (isinstance(error, SampleError) and isinstance(self.error, str)):
             self.error = error
-        self.stop("failed", LAST_CALL)
+        self.stop("failed", math.inf)

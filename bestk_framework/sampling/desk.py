@@ -70,7 +70,7 @@ class Desk:
     def lease(self, draw: Draw) -> bool:
         """Reserve a slot and its budget. False if it is taken or answered, or no budget is left."""
         source, place = self._open, self._place(draw)
-        if source.streams.is_free(*place) and source.streams.room > 0:
+        if source.streams.is_free(*place) and source.terms.budget.affords([place[0]]):
             source.offers.lease(place)
             return True
         return False
@@ -174,7 +174,7 @@ class DeskSource(StreamSource):
 
     def _takes_answers(self) -> bool:
         control = self.terms.control
-        return not (control.stopping or control.ended) and self.streams.room > 0
+        return not (control.stopping or control.ended or self.streams.is_out_of_budget())
 
     def _allowed(self, streams: list[int], barred: Set[str]) -> set[int]:
         names, arms_of = self.terms.slot_map.names, self.terms.slot_map.arms_of

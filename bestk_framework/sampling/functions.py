@@ -5,9 +5,15 @@ from __future__ import annotations
 import contextvars
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    suppress,
+)
 from functools import partial
 from typing import Any
 
@@ -25,10 +31,47 @@ class FunctionArm:
 
     async def sample(self) -> Any:
         arguments = self.arguments(current_draw()) if self.arguments else ()
-        if inspect.iscoroutinefunction(self.function):
-            return await self.function(*arguments)
-        answer = await _call_in_thread(partial(self.function, *arguments))
-        return await answer if inspect.isawaitable(answer) else answer
+        return await call(self.function, *arguments)
+
+
+async def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """What a plain or an async function returns."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*arguments)
+    answer = await _call_in_thread(partial(function, *arguments), contextvars.copy_context())
+    return await answer if inspect.isawaitable(answer) else answer
+
+
+@asynccontextmanager
+async def entered(manager: Any) -> AsyncIterator[list[Any]]:
+    """Inside a plain or an async context manager, with its value in a list that is then emptied.
+
+    A thread cannot be stopped, so a plain one is waited for, and left, even if this is cancelled.
+    """
+    import anyio
+
+    if inspect.iscoroutine(manager):
+        manager = await manager
+    held: list[Any] = []
+    context = contextvars.copy_context()
+
+    async def in_thread(method: Callable[..., Any], *arguments: Any) -> Any:
+        with anyio.CancelScope(shield=True):
+            return await _call_in_thread(partial(method, *arguments), context)
+
+    async with AsyncExitStack() as stack:
+        if isinstance(manager, AbstractAsyncContextManager):
+            held.append(await stack.enter_async_context(manager))
+        elif isinstance(manager, AbstractContextManager):
+            held.append(await in_thread(manager.__enter__))
+            stack.push_async_callback(in_thread, manager.__exit__, None, None, None)
+        else:
+            raise TypeError(
+                f"load must give a context manager, not {type(manager).__name__}. Write it with "
+                "@contextlib.contextmanager, or return contextlib.nullcontext(model)."
+            )
+        stack.callback(held.clear)  # Or leaving could not free the value's memory.
+        yield held
 
 
 def case_arguments(function: Callable[..., Any], draw: Draw) -> tuple[Any, ...]:
@@ -53,7 +96,7 @@ def takes(function: Callable[..., Any], count: int) -> bool:
     return True
 
 
-async def _call_in_thread(function: Callable[[], Any]) -> Any:
+async def _call_in_thread(function: Callable[[], Any], context: contextvars.Context) -> Any:
     """If this is cancelled, the call is abandoned.
 
     The thread is a daemon. Those of `anyio.to_thread` are not, so one call that never returns
@@ -64,10 +107,10 @@ async def _call_in_thread(function: Callable[[], Any]) -> Any:
     import sniffio
 
     outcome: Future[Any] = Future()
-    done, loop, context = anyio.Event(), anyio.lowlevel.current_token(), contextvars.copy_context()
+    done, loop = anyio.Event(), anyio.lowlevel.current_token()
     context.run(sniffio.current_async_library_cvar.set, None)  # So it may start a loop of its own.
 
-    def call() -> None:
+    def run() -> None:
         try:
             outcome.set_result(context.run(function))
         except BaseException as error:
@@ -75,6 +118,6 @@ async def _call_in_thread(function: Callable[[], Any]) -> Any:
         with suppress(RuntimeError):  # The loop has ended, and nobody waits.
             anyio.from_thread.run_sync(done.set, token=loop)
 
-    threading.Thread(target=call, name="bestk sample", daemon=True).start()
+    threading.Thread(target=run, name="bestk sample", daemon=True).start()
     await done.wait()
     return outcome.result()

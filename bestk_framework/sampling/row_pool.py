@@ -21,7 +21,7 @@ from anyio.abc import TaskGroup
 from ..model.arms import Arm, Cursor, Sample
 from ..model.slots import Place
 from .attempts import backoff
-from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool, is_failure
+from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool
 from .source import RunTerms
 
 #: A wide row of unreliable arms may never be whole. After this many tries, failed calls are made
@@ -40,7 +40,6 @@ class _OpenRow:
     rests: int | None = None
     broken: bool = False
     tries: int = 1
-    failures: Counter[Place] = attrs.Factory(Counter)
     #: The declared score, for the slots that have used up their retries.
     scored: dict[Place, Sample] = attrs.Factory(dict)
 
@@ -109,10 +108,12 @@ class RowPool(Pool):
 
     async def _draw_from(self, place: Place | None, cursor: Cursor) -> None:
         while place:
-            cursor.stream, cursor.slot = place
             row = self._rows[place]
             row.at_work += 1
-            await self._draw(row, place)
+            if place in row.scored:
+                self._score(place, row.scored[place])
+            else:
+                await self._draw([place], cursor)
             row.at_work -= 1
             if not row.at_work:
                 await self._review(row)
@@ -121,43 +122,38 @@ class RowPool(Pool):
             if place := self._claim():
                 self._wake_worker()
 
-    async def _draw(self, row: _OpenRow, place: Place) -> None:
-        while (answer := await self._answer(row, place)) is AGAIN:
-            if not self._ledger.split_rows and row.tries < MOST_TRIES:
-                return self._break(row)
-            self._ledger.split_rows += 1
-            await anyio.sleep(backoff(row.failures[place]))
-        if answer is CLOSED:
-            self._break(row)
-        elif (value := self._receive(place, answer)) is not None:
-            row.values[place] = value
-        else:  # Its stream has ended, or the run.
-            row.places.remove(place)
-            del self._rows[place]
-
-    async def _answer(self, row: _OpenRow, place: Place) -> Any:
-        if place in row.scored:
-            return row.scored[place]
-        attempts = self._attempts
-        await attempts.turn(self._arm_of(place[0]))
+    def _refusal(self, first: Place) -> Any:
+        row, rests = self._rows[first], self._attempts.rests
         if row.broken or (row.rests is None and self._is_closing()):
             return CLOSED
         if row.rests is None:
-            row.rests = attempts.rests
-        elif row.rests != attempts.rests and not self._ledger.split_rows:
-            return AGAIN
-        answer = await self._call(place)
-        if is_failure(answer):
-            row.failures[place] += 1
-            answer = self._after_failure(place, answer, row.failures[place])
-            if isinstance(answer, Sample):
-                row.scored[place] = answer
-        return answer
+            row.rests = rests
+        return AGAIN if row.rests != rests and not self._ledger.split_rows else None
 
-    def _break(self, row: _OpenRow) -> None:
-        if not row.broken:
+    async def _pause(self, places: list[Place]) -> bool:
+        if not self._ledger.split_rows and self._rows[places[0]].tries < MOST_TRIES:
+            self._give_up(places[0])
+            return False
+        self._ledger.split_rows += 1
+        return await super()._pause(places)
+
+    def _hold(self, place: Place, score: Sample) -> None:
+        """A row cannot wait to see how the arm does on the next one."""
+        self._rows[place].scored[place] = score
+        self._score(place, score)
+
+    def _hand_on(self, place: Place, value: float) -> None:
+        self._rows[place].values[place] = value
+
+    def _after_release(self, place: Place) -> None:
+        """Its stream has ended, or the run."""
+        self._rows.pop(place).places.remove(place)
+        super()._after_release(place)
+
+    def _give_up(self, place: Place) -> None:
+        if not (row := self._rows[place]).broken:
             row.broken = True
-            self._queue = deque(place for place in self._queue if self._rows[place] is not row)
+            self._queue = deque(other for other in self._queue if self._rows[other] is not row)
 
     async def _review(self, row: _OpenRow) -> None:
         """Hand the row on if it is whole, and start it over if it is broken."""
@@ -167,13 +163,17 @@ class RowPool(Pool):
                 for place, value in row.values.items():
                     streams.fill(*place, value)
                     del self._rows[place]
+                if self._unaffordable and self._budget.limits_money:  # It may have cost less.
+                    self._reorder()
             return
         stored, row.values, row.rests, row.broken = list(row.values), {}, None, False
         self._set_aside(stored, "another call of its row failed")
-        streams.room -= len(stored)
-        if row.failures and not self._is_closing():
-            await anyio.sleep(backoff(max(row.failures.values(), default=1)))
-        if streams.room < 0 or self._is_closing():
+        for stream, _ in stored:
+            self._budget.reserve(stream)
+        failures = max((self._tries[place] for place in row.places), default=0)
+        if failures and not self._is_closing():
+            await anyio.sleep(backoff(failures))
+        if self._budget.is_overdrawn or self._is_closing():
             for place in row.places:
                 streams.release(*place)
                 del self._rows[place]

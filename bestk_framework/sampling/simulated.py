@@ -10,8 +10,8 @@ import numpy as np
 from ..model.arms import checked_value
 from ..model.errors import SampleError
 from ..model.noise import LARGEST, Bounded, sample_range
-from ..model.sampler import MOST_SAMPLES, Batch, Stopped
-from ..model.vocabulary import Ints, Status
+from ..model.sampler import Batch, Stopped
+from ..model.vocabulary import Ints
 from .backend import Simulator
 from .source import RunTerms, Source
 
@@ -28,7 +28,6 @@ class SimulatedSource(Source):
         self._drawn = np.zeros(len(terms.slot_map.names), dtype=np.int64)
         if self._sizes is None and terms.slot_map.size:
             self._sizes = np.full_like(self._drawn, terms.slot_map.size)
-        self._room = min(terms.budget or MOST_SAMPLES, MOST_SAMPLES)
         self._rng = np.random.default_rng([terms.settings.seed, 0])
         self._yielded = time.monotonic()
 
@@ -43,17 +42,15 @@ class SimulatedSource(Source):
             raise Stopped(stopping)
         if self._sizes is not None:
             counts = np.clip(self._sizes[arms] - self._starts(arms, counts), 0, counts)
-        ending: Status | None = None
-        if counts.sum(dtype=float) > self._room:
-            counts, ending = self._share_room(counts), "budget"
+        paid = self._terms.budget.reserve_share(arms, counts, self._rng)
         try:
-            batch = self._draw(arms, counts, sums_only)
+            batch = self._draw(arms, paid, sums_only)
         except SampleError as error:
             self._terms.fail(error)
             raise Stopped("failed") from error
-        if ending:
-            endless = "" if self._terms.budget else "The run stopped at 2⁶² samples."
-            raise Stopped(ending, batch, endless)
+        if paid is not counts:
+            limited = self._terms.settings.budget or self._terms.settings.max_cost
+            raise Stopped("budget", batch, "" if limited else "The run stopped at 2⁶² samples.")
         return batch
 
     def _draw(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
@@ -73,7 +70,6 @@ class SimulatedSource(Source):
             first = np.argmin((low <= values) & (values <= high))
             checked_value(self._terms.slot_map.names[owners[first]], float(values[first]), noise)
         np.add.at(self._drawn, arms, counts)
-        self._room -= int(counts.sum())
         return batch
 
     def _starts(self, arms: Ints, counts: Ints) -> Ints:
@@ -85,11 +81,3 @@ class SimulatedSource(Source):
         before = counts[order].cumsum() - counts[order]
         starts[order] += before - before[arms[order].searchsorted(arms[order])]
         return starts
-
-    def _share_room(self, counts: Ints) -> Ints:
-        """What is left of the budget, shared out in the proportions of the request."""
-        order = self._rng.permutation(len(counts))
-        running = counts[order].astype(object).cumsum()  # Exact, where 64 bits would overflow.
-        shares = np.empty_like(counts)
-        shares[order] = np.diff(running * self._room // running[-1], prepend=0)
-        return shares

@@ -4,32 +4,29 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
+from ..model.algorithm import Problem
 from ..model.board import OPEN, Board
 from ..model.errors import SampleError
 from ..model.noise import Noise
-from ..model.prices import arm_prices
 from ..model.sampler import Batch, Row, Stopped
 from ..model.settings import Settings
 from ..model.slots import SlotMap
-from ..model.vocabulary import Floats, Ints
+from ..model.vocabulary import Ints
 from ..storage.journal import Journal
+from .budget import Budget
 from .control import Control
 from .ledger import CallLedger
 from .prefetch import PrefetchPolicy
+from .stand_ins import StandIns
 from .streams import Streams
 
 if TYPE_CHECKING:
     import anyio
-
-#: What is done when a call that was cut off is made again. "trust": nothing. "charge": the
-#: algorithm counts it at its worst. "set aside": it cannot, so the stream's later samples go,
-#: which leaves the bias of one sample. "keep": it cannot, and no case may be scored twice.
-RepeatPolicy = Literal["trust", "charge", "set aside", "keep"]
 
 
 @attrs.frozen(kw_only=True)
@@ -39,13 +36,13 @@ class RunTerms:
     slot_map: SlotMap
     settings: Settings
     noise: Noise
-    #: In calls.
-    budget: int | None
+    problem: Problem
+    budget: Budget
     #: Whether the slots of a row must be drawn at the same time.
     together: bool
     #: Whether drawing ahead is held to a share of the samples needed.
     adaptive_prefetch: bool
-    repeat_policy: RepeatPolicy
+    stand_ins: StandIns
     control: Control
     ledger: CallLedger
     journal: Journal | None
@@ -66,15 +63,6 @@ class Source(abc.ABC):
     @abc.abstractmethod
     def received(self) -> tuple[Ints, int]:
         """The samples that each arm has given or had a part in, used or not; and their number."""
-
-    def costs(self, terms: RunTerms) -> Floats | None:
-        """The money that each arm has taken, if calls have a price."""
-        prices = arm_prices(terms.settings.cost, terms.slot_map.names)
-        return None if prices is None else prices * self.received()[0]
-
-    def cost_in_full(self, terms: RunTerms) -> float | None:
-        prices, size = arm_prices(terms.settings.cost, terms.slot_map.names), terms.slot_map.size
-        return None if prices is None or size is None else float(prices @ terms.slot_map.sizes())
 
     async def row(self) -> Row:
         raise TypeError("This run's rows are not people. Draw its samples with Sampler.draw.")
@@ -136,7 +124,7 @@ class StreamSource(WaitingSource):
 
     def __init__(self, terms: RunTerms) -> None:
         super().__init__(terms)
-        ledger, journal = terms.ledger, terms.journal
+        journal = terms.journal
         self.streams = Streams(
             budget=terms.budget,
             ahead=terms.settings.ahead or 0,
@@ -145,12 +133,13 @@ class StreamSource(WaitingSource):
             prefetch=PrefetchPolicy(terms.settings.concurrency or 1, self._is_open)
             if terms.adaptive_prefetch
             else None,
-            repeated=frozenset() if terms.repeat_policy == "trust" else ledger.repeated,
+            marks=terms.stand_ins.marks,
         )
-        self.streams.room -= ledger.unfinished + ledger.set_aside.total()
         if journal:
             self.streams.load(journal.read())
-            if self.streams.room <= 0:  # With budget left, an arm that ran out is asked again.
+            if (
+                not terms.budget.affords_any()
+            ):  # With budget left, an arm that ran out is asked again.
                 self.streams.load_ends(journal.get("ends") or ())
 
     @abc.abstractmethod
@@ -163,7 +152,7 @@ class StreamSource(WaitingSource):
     def is_over(self) -> bool:
         """Whether the request is met, or never will be."""
         streams = self.streams
-        spent = streams.room <= 0 and not streams.in_flight
+        spent = not streams.in_flight and streams.is_out_of_budget()
         return not streams.missing or spent or self.terms.control.stopping is not None
 
     async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:

@@ -7,14 +7,14 @@ Invariants:
    handed over or forgotten.
 3. Values received plus slots claimed never exceed the budget.
 4. A slot beyond the current request is claimed only from budget that the request cannot need,
-   and only within `ahead` such slots, or what `prefetch` allows.
+   and only within `ahead` such slots, or what `prefetch` allows, or to make a batch whole.
 """
 
 from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -22,6 +22,7 @@ import numpy as np
 from ..model.sampler import MOST_SAMPLES, Batch
 from ..model.slots import Place
 from ..model.vocabulary import Flags, Ints
+from .budget import Budget
 from .prefetch import PrefetchPolicy
 
 _CHUNK = 4096
@@ -43,7 +44,7 @@ class _Stream:
 
 
 class Streams:
-    """A stream is made when it is first named. `repeated` is read when values are handed over.
+    """A stream is made when it is first named. `marks` flags values as they are handed over.
 
     With `prefetch`, that limits the slots drawn ahead over all streams, and says whose they are.
     """
@@ -51,23 +52,21 @@ class Streams:
     def __init__(
         self,
         *,
-        budget: int | None,
+        budget: Budget,
         ahead: int,
         seed: int,
         size: int | None = None,
         prefetch: PrefetchPolicy | None = None,
-        repeated: Set[Place] = frozenset(),
+        marks: Callable[[Iterable[Place]], Flags | None] = lambda places: None,
     ) -> None:
         self.ahead = ahead
-        #: Budget that is neither spent nor claimed.
-        self.room = MOST_SAMPLES if budget is None else budget
         #: Slots of the current request that have no value yet, and those that are not claimed.
         self.missing = self.unclaimed = 0
         #: Slots that are claimed and have no value yet.
         self.in_flight = 0
         #: How many slots of each stream the run asks for now.
         self.requested: dict[int, int] = {}
-        self._seed, self._prefetch, self._repeated = seed, prefetch, repeated
+        self._budget, self._seed, self._prefetch, self._marks = budget, seed, prefetch, marks
         self._size = size or MOST_SAMPLES
         self._streams: defaultdict[int, _Stream] = defaultdict(lambda: _Stream(self._size))
         self._requests = 0
@@ -111,7 +110,8 @@ class Streams:
         self.requested = {}
         self.missing = self.unclaimed = self._beyond = self._asked = 0
         self._held -= len(values)
-        repeated = self._flags(arms, firsts, given) if self._repeated else None
+        runs = zip(arms.tolist(), firsts, given, strict=True)
+        repeated = self._marks((arm, s) for arm, at, n in runs for s in range(at, at + n))
         return Batch.of(arms, np.array(given, dtype=np.int64), np.array(values), repeated)
 
     def take_all(self) -> Batch:
@@ -139,6 +139,12 @@ class Streams:
         else:
             cycles = -(-self.ahead // int(counts.sum()))
             yield from islice(_interleave(arms, wanted, counts * cycles, rng), self.ahead)
+
+    def one_by_one(self, turns: Iterable[int]) -> Iterator[Place]:
+        """The request's slots a stream at a time, and none ahead of it."""
+        for index in turns:
+            stream = self._streams[index]
+            yield from ((index, slot) for slot in range(stream.filled, stream.wanted))
 
     def rows(self) -> Iterator[list[Place]]:
         """The request's slots a row at a time, then `ahead` more rows. Some may have values."""
@@ -172,7 +178,9 @@ class Streams:
         stream = self._streams[index]
         if slot < stream.filled or slot in stream.open or slot >= stream.end:
             return False
-        return self.room > 0 if slot < stream.wanted else self._may_go_ahead(1)
+        return (
+            self._budget.affords([index]) if slot < stream.wanted else self._may_go_ahead([index])
+        )
 
     def may_claim_all(self, places: Sequence[Place], redraws: int) -> bool:
         """The same for free slots that go together.
@@ -180,23 +188,39 @@ class Streams:
         Going ahead must leave the budget to draw the claimed ones again this many times. A row
         that could not be paid for would strand every later one.
         """
+        indices = [index for index, _ in places]
         if self.is_needed(*places[0]):
-            return self.room >= len(places)
+            return self._budget.affords(indices)
         reserve = redraws * (self.in_flight + len(places))
-        return self._may_go_ahead(len(places)) and self.room - len(places) >= reserve
+        return self._may_go_ahead(indices) and self._budget.affords(indices, reserve)
 
-    def _may_go_ahead(self, count: int) -> bool:
+    def can_spare(self, index: int, more: int = 0) -> bool:
+        """Whether a call of this stream leaves the budget for the request, and for `more`."""
+        return self._budget.affords([index], self.unclaimed + more)
+
+    def is_out_of_budget(self) -> bool:
+        """Whether no call is left, or too little money for a slot that the request needs."""
+        if self._budget.affords_any():
+            return False
+        return self._budget.calls <= 0 or any(
+            not self._budget.affords([index])
+            and stream.wanted - stream.filled > sum(slot < stream.wanted for slot in stream.open)
+            for index, stream in self._live().items()
+        )
+
+    def _may_go_ahead(self, indices: list[int]) -> bool:
         if self._prefetch:
             spare = self._prefetch.allowance - (self._held - self._asked + self.unclaimed)
         else:
             spare = self.ahead - self._beyond
-        return self.missing > 0 and count <= spare and self.room - count >= self.unclaimed
+        wanted = self.missing > 0 and len(indices) <= spare
+        return wanted and self._budget.affords(indices, self.unclaimed)
 
     def claim(self, index: int, slot: int) -> None:
         """Reserve a free slot, and its share of the budget."""
         stream = self._streams[index]
         stream.open[slot] = None
-        self.room -= 1
+        self._budget.reserve(index)
         self.in_flight += 1
         self._held += 1
         if slot < stream.wanted:
@@ -206,12 +230,12 @@ class Streams:
 
     def claim_next(self, order: Iterator[Place]) -> Place | None:
         """Claim the first of these that may be claimed. Once a sample, so it takes a short cut."""
-        for place in order:
+        for place in () if self.is_out_of_budget() else order:
             index, slot = place
             stream = self._streams[index]
-            if stream.filled <= slot < stream.wanted and slot not in stream.open and self.room > 0:
+            if stream.filled <= slot < stream.wanted and slot not in stream.open:
                 stream.open[slot] = None
-                self.room -= 1
+                self._budget.reserve(index)
                 self.in_flight += 1
                 self._held += 1
                 self.unclaimed -= 1
@@ -221,6 +245,25 @@ class Streams:
                 return place
         return None
 
+    def claim_after(self, first: Place, most: int, round_up: bool) -> list[Place]:
+        """Claim up to `most` free slots to go in a batch with `first`.
+
+        With `round_up` they may lie beyond the request, but leave the other streams as much budget.
+        """
+        index, stream = first[0], self._streams[first[0]]
+        places: list[Place] = []
+        free = (slot for slot in range(first[1] + 1, stream.end) if slot not in stream.open)
+        for slot in islice(free, most):
+            if round_up and slot >= stream.wanted:
+                may = self.can_spare(index, (slot - stream.wanted) * (len(self.requested) - 1))
+            else:
+                may = self.may_claim(index, slot) and not first[1] < stream.wanted <= slot
+            if not may:
+                break
+            self.claim(index, slot)
+            places.append((index, slot))
+        return places
+
     def is_claimed(self, index: int, slot: int) -> bool:
         return self._streams[index].open.get(slot, 0.0) is None
 
@@ -228,7 +271,7 @@ class Streams:
         """Give up a claim, so that the same slot can be asked for again."""
         stream = self._streams[index]
         del stream.open[slot]
-        self.room += 1
+        self._budget.release(index)
         self.in_flight -= 1
         self._held -= 1
         if slot < stream.wanted:
@@ -278,7 +321,7 @@ class Streams:
             if idle and slot == stream.filled and not stream.open:  # Nearly all of a replay.
                 stream.ready.append(value)
                 stream.filled = slot + 1
-                self.room -= 1
+                self._budget.reserve(index)
                 self._held += 1
             elif slot >= stream.filled:
                 if slot not in stream.open:
@@ -320,14 +363,6 @@ class Streams:
         """The requested streams that have more to give."""
         asked = ((index, self._streams[index]) for index, n in self.requested.items() if n)
         return {index: stream for index, stream in asked if stream.filled < stream.end}
-
-    def _flags(self, arms: Ints, firsts: list[int], counts: list[int]) -> Flags | None:
-        flags = [
-            (arm, slot) in self._repeated
-            for arm, first, count in zip(arms.tolist(), firsts, counts, strict=True)
-            for slot in range(first, first + count)
-        ]
-        return np.array(flags) if any(flags) else None
 
     def _recount(self) -> None:
         missing = unclaimed = beyond = asked = 0

@@ -3,6 +3,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from bestk_framework.model.slots import SlotMap
+from bestk_framework.sampling.budget import Budget
 from bestk_framework.sampling.streams import Streams
 
 ARMS = 3
@@ -18,7 +20,8 @@ class AnyOrderOfArrival(RuleBasedStateMachine):
     @initialize(budget=st.integers(3, 60), ahead=st.integers(0, 8))
     def begin(self, budget, ahead):
         self.budget, self.ahead = budget, ahead
-        self.streams = Streams(budget=budget, ahead=ahead, seed=0)
+        self.left = Budget(SlotMap("abc"), budget)
+        self.streams = Streams(budget=self.left, ahead=ahead, seed=0)
         self.claimed, self.received = [], set()
         self.taken, self.end = [0] * ARMS, [10**6] * ARMS
         self.counts = None
@@ -80,13 +83,13 @@ class AnyOrderOfArrival(RuleBasedStateMachine):
         assert self.streams.missing == len(self.needed() - self.received)
         assert self.streams.in_flight == len(self.claimed)
         assert sum(self.streams.received().values()) == len(self.received)
-        assert self.streams.room == self.budget - len(self.received) - len(self.claimed) >= 0
+        assert self.left.calls == self.budget - len(self.received) - len(self.claimed) >= 0
 
     @invariant()
     def a_needed_slot_is_on_offer_while_there_is_budget(self):
         waiting = self.needed() - self.received - set(self.claimed)
         offered = {place for place in self.streams.order() if self.streams.may_claim(*place)}
-        assert waiting <= offered or not self.streams.room
+        assert waiting <= offered or not self.left.calls
 
 
 TestAnyOrderOfArrival = AnyOrderOfArrival.TestCase
@@ -96,7 +99,7 @@ TestAnyOrderOfArrival.settings = settings(
 
 
 def test_a_large_request_is_interleaved_evenly_and_in_slot_order():
-    streams = Streams(budget=None, ahead=0, seed=1)
+    streams = Streams(budget=Budget(SlotMap("ab")), ahead=0, seed=1)
     streams.request(np.arange(2), np.array([9000, 3000]))
     order = list(streams.order())
     assert [slot for arm, slot in order if arm == 1] == list(range(3000))
@@ -105,7 +108,7 @@ def test_a_large_request_is_interleaved_evenly_and_in_slot_order():
 
 
 def test_a_cut_short_request_gives_only_the_values_before_a_gap():
-    streams = Streams(budget=None, ahead=0, seed=0)
+    streams = Streams(budget=Budget(SlotMap("ab")), ahead=0, seed=0)
     streams.load([(0, 3, 3.0), (0, 1, 1.0), (0, 0, 0.0), (0, 1, 99.0)])
     streams.request(np.array([0]), np.array([5]))
     assert streams.take_all().values.tolist() == [0.0, 1.0]
