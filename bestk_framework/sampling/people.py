@@ -25,12 +25,17 @@ from .source import RunTerms, WaitingSource
 class RowDesk:
     """The counter between a run and the people who each give it one `Row`.
 
-    `people` is the most who may finish. Call the desk from the run's event loop. What it is told
+    `people` is the most who may finish. Without `early_stop`, the run waits for them all, though
+    its answer may be certified sooner.
+
+    Call the desk from the run's event loop. What it is told
     is on disk on return or, inside `Journal.transaction`, when that ends; the run sees it then.
     """
 
-    def __init__(self, people: int | None = None, duels: bool = False) -> None:
-        self.people, self.duels = people, duels
+    def __init__(
+        self, people: int | None = None, duels: bool = False, early_stop: bool = True
+    ) -> None:
+        self.people, self.duels, self.early_stop = people, duels, early_stop
         self._source: PeopleSource | None = None
 
     def urgency(self) -> Floats:

@@ -31,13 +31,25 @@ def _before_resume(journal: Path, options: dict[str, Any]) -> Path:
 
 
 def _export_people(journal: Journal, file: TextIO) -> None:
-    from .fieldwork.payroll import totals, write_people
     from .fieldwork.roster import Roster
+    from .results.payroll import totals, write_people
 
     roster = Roster(journal)
     write_people(roster, file)
     counts = (f"{outcome} {count:,}" for outcome, count in totals(roster).items())
     _say(f"People: {', '.join(counts) or 'none'}. Ratings: {roster.tally['ratings']:,}.")
+
+
+def _export_ids(journal: Journal, file: TextIO) -> None:
+    from .fieldwork.roster import Roster
+    from .results.payroll import ids_to_approve
+
+    ids, odd = ids_to_approve(Roster(journal))
+    for id in ids:
+        file.write(f"{id}\r\n")
+    _say(f"People with the completion code, guests aside: {len(ids) + odd:,}.")
+    if odd:
+        _say(f"Left out, since no panel gives such an ID: {odd:,}. --raters lists them.")
 
 
 @click.command("withdraw")
@@ -70,6 +82,17 @@ def _changeable_options() -> list[click.Option]:
         ),
         click.Option(
             ["--session"], type=int, metavar="N", help="Raters: the ratings that each gives [60]."
+        ),
+        click.Option(
+            ["--early-stop/--no-early-stop"],
+            default=None,
+            help="Raters: stop at a certified answer [the default], or wait for all --people.",
+        ),
+        click.Option(
+            ["--keep-out"],
+            metavar="FILE",
+            multiple=True,
+            help="Raters: refuse the people in this journal or list of IDs, such as a pilot's.",
         ),
         click.Option(["--host"], metavar="ADDRESS", help="Raters: where to listen [127.0.0.1]."),
         click.Option(
@@ -114,6 +137,12 @@ def bestk_backends() -> list[BackendSpec]:
                     metavar="FILE.toml",
                     help="Instructions, labels, block size, checks and completion codes.",
                 ),
+                click.Option(
+                    ["--design"],
+                    type=click.Choice(["adaptive", "balanced"]),
+                    help="adaptive [the default] spends ratings on the close items. With balanced, "
+                    "every person rates every item equally often.",
+                ),
                 *_changeable_options(),
             ],
             resume_params=[
@@ -127,7 +156,8 @@ def bestk_backends() -> list[BackendSpec]:
             ],
             before_resume=_before_resume,
             exports={
-                "raters": Export("A row for each rater, with outcome and code.", _export_people)
+                "raters": Export("A row for each rater, with outcome and code.", _export_people),
+                "approve": Export("The IDs of the raters to pay, one a line.", _export_ids),
             },
         )
     ]

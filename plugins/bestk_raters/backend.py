@@ -14,10 +14,12 @@ import attrs
 from bestk_framework import Bounded, InputError, Result
 from bestk_framework.plugin import ArmSet, Run, Settings
 
+from .design.allocation import ALLOCATIONS
+from .design.roles import HIDDEN_REFERENCE
 from .design.stimuli import Items, read_items
 from .design.study import Design
 from .design.study_file import read_design
-from .fieldwork import leaving, review
+from .fieldwork.admission import Admission, read_ids
 from .fieldwork.commits import Committer
 from .fieldwork.dispatch import Dispatcher
 from .fieldwork.exclusion import MARK
@@ -25,6 +27,8 @@ from .fieldwork.grace import USUAL_GRACE, linger
 from .fieldwork.roster import Roster
 from .fieldwork.tables import lay_out
 from .fieldwork.terms import BlockTerms, SessionTerms, needs_sessions
+from .results import leaving, review
+from .results.facts import facts
 from .web.dashboard import Dashboard
 from .web.rater_routes import RaterRoutes
 from .web.server import address, listen, serving
@@ -41,6 +45,10 @@ class Raters:
     #: The most people who may finish, and the ratings that each gives.
     people: int | None = None
     session: int | None = None
+    design: str | None = None
+    early_stop: bool = True
+    #: Journals and lists of IDs, whose people may not take part.
+    keep_out: Sequence[str] = ()
     host: str = "127.0.0.1"
     port: int | None = None
     rater_key: str | None = None
@@ -62,15 +70,19 @@ class Raters:
         design = read_design(Path(self.study) if self.study else None, self.question, bounds)
         items = read_items(Path(self.items), references=design.screen != "single")
         _check_fit(items, design, settings)
-        if self.people or self.session or needs_sessions(design, settings):
-            terms = SessionTerms(items, design, settings, self.people, self.session)
-            return Study(self, items, design, terms)
-        return Study(self, items, design, BlockTerms(items, design, settings))
+        admission = Admission(design.require_id, read_ids(self.keep_out))
+        asks_for_sessions = self.people or self.session or self.design or not self.early_stop
+        if not (asks_for_sessions or needs_sessions(design, settings)):
+            return Study(self, items, design, BlockTerms(items, design, settings), admission)
+        asked = self.people, self.session, self.design or "adaptive", self.early_stop
+        return Study(self, items, design, SessionTerms(items, design, settings, *asked), admission)
 
     def _check(self, settings: Settings) -> None:
         for flag, count in (("--people", self.people), ("--session", self.session)):
             if count is not None and not (isinstance(count, int) and count >= 1):
                 raise InputError(f"{flag} must be a whole number, 1 or more, not {count!r}.")
+        if self.design not in (None, *ALLOCATIONS):
+            raise InputError(f'--design must be {" or ".join(ALLOCATIONS)}, not "{self.design}".')
         if not (self.people or settings.budget or settings.epsilon):
             raise InputError(
                 "With two equally good items a study would never end. Give --people, the most "
@@ -89,6 +101,21 @@ class Raters:
 
 
 def _check_fit(items: Items, design: Design, settings: Settings) -> None:
+    if items.roles and design.screen != "side-by-side":
+        raise InputError(
+            "An anchor or a hidden reference is rated beside the other items. Put screen = "
+            '"side-by-side" in the study file, or remove the column "role".'
+        )
+    if design.per_screen <= len(items.roles):
+        raise InputError(
+            f"{len(items.roles)} items have a role and are on every screen, which leaves no room "
+            f"for the others. Set per_screen to {len(items.roles) + 1} or more."
+        )
+    if design.screening and HIDDEN_REFERENCE not in items.roles.values():
+        raise InputError(
+            f"The study file screens people by the hidden reference, and no item is one. Write "
+            f'"{HIDDEN_REFERENCE}" on its rows of the items table, in a column "role".'
+        )
     for check in design.checks:
         if owners := items.owners.get(check.stimulus.key):
             raise InputError(
@@ -107,6 +134,7 @@ class Study:
     items: Items
     design: Design
     terms: BlockTerms | SessionTerms
+    admission: Admission
     roster: Roster | None = None
 
     def arm_set(self) -> ArmSet:
@@ -114,11 +142,11 @@ class Study:
         arm_set = self.terms.arm_set()
         return attrs.evolve(
             arm_set,
-            notes=[*arm_set.notes, *self.design.notes],
+            notes=[*arm_set.notes, *self.design.notes, *self._notes()],
             review=self._review,
             doubts=lambda result: review.doubts(self.roster, result) if self.roster else (),
             remarks=lambda result: review.remarks(self.roster, result) if self.roster else (),
-            facts=lambda: review.facts(self.roster, self.design),
+            facts=lambda: facts(self.roster, self.items, self.design, self.options.early_stop),
             guarantee="approximate" if any(self._caveats()) else "proven",
             unit="ratings",
             fingerprint=f"{arm_set.fingerprint}{MARK * bool(self.options.excluded)}",
@@ -132,6 +160,8 @@ class Study:
         with run.journal.transaction():
             lay_out(run.journal)
             self.roster = roster = Roster(run.journal)
+            scales = {q.name: [q.scale.low, q.scale.high] for q in self.design.questions}
+            roster.remember(questions=list(scales), scales=scales)
             supply = self.terms.supply(run, roster)
             lease = self.options.lease or self.terms.usual_lease
             return Dispatcher(run, supply, roster, self.items, self.design, lease)
@@ -148,7 +178,7 @@ class Study:
             roster.remember(port=listener.getsockname()[1], rater_key=rater_key)
             committer = Committer(journal, dispatcher)
             site = Site(
-                RaterRoutes(dispatcher, committer).routes()
+                RaterRoutes(dispatcher, committer, self.admission).routes()
                 + Dashboard(dispatcher, committer, journal.path).routes()
             )
             async with serving(site, listener), anyio.create_task_group() as tasks:
@@ -159,6 +189,12 @@ class Study:
                 if dispatcher.is_over and options.grace and not signalled:
                     await linger(dispatcher, options.grace, options.say)
                 tasks.cancel_scope.cancel()
+
+    def _notes(self) -> Iterator[str]:
+        if self.options.keep_out:
+            yield f"IDs that are kept out: {len(self.admission.kept_out):,}."
+            if not self.admission.require_id:
+                yield "A link with no ID still gets in. To stop that, set require_id under [panel]."
 
     def _caveats(self) -> Iterator[str]:
         """Each reason for the label `approximate` that is known beforehand."""

@@ -30,6 +30,8 @@ class Credit:
     match: int = 0
     #: In a choice, the item that is shown second.
     rival: str | None = None
+    #: Of an item that is on every screen, and no arm of the run.
+    role: str | None = None
 
 
 @attrs.frozen
@@ -62,6 +64,7 @@ class _Pick:
     key: str
     content: str
     match: int
+    role: str | None = None
 
 
 class Arranger:
@@ -69,7 +72,7 @@ class Arranger:
 
     def __init__(self, items: Items, per_screen: int, same_content: bool) -> None:
         self._contents, self._per_screen = items.contents, per_screen
-        self._same_content = same_content
+        self._same_content, self._roles = same_content, items.roles
         #: For each item, the keys of its stimuli on each content that it has.
         self._keys: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for name, content in items.contents.items():
@@ -139,16 +142,25 @@ class Arranger:
                 rank += 1
 
     def _split(self, picks: Sequence[_Pick], dice: random.Random) -> list[Screen]:
-        """As few screens as hold these, and of even size."""
+        """As few screens as hold these, and of even size. Each has every item with a role."""
         alike = _shuffled(_grouped((pick.key, pick) for pick in picks), dice)
-        count = -(-len(alike) // self._per_screen)
-        return [_screen(alike[start::count]) for start in range(count)]
+        count = -(-len(alike) // (self._per_screen - len(self._roles)))
+        return [_screen(self._with_roles(alike[start::count], dice)) for start in range(count)]
+
+    def _with_roles(self, groups: list[list[_Pick]], dice: random.Random) -> list[list[_Pick]]:
+        if not self._roles:
+            return groups
+        picks, first = [pick for group in groups for pick in group], groups[0][0]
+        for item, listed in self._contents[first.content].on_every_screen.items():
+            key = dice.choice(listed).key
+            picks.append(attrs.evolve(first, item=item, key=key, role=self._roles[item]))
+        return _shuffled(_grouped((pick.key, pick) for pick in picks), dice)
 
 
 def _screen(groups: Sequence[Sequence[_Pick]]) -> Screen:
     """Each group is the picks of one stimulus."""
     credits = [
-        Credit(pick.item, position, pick.match)
+        Credit(pick.item, position, pick.match, role=pick.role)
         for position, group in enumerate(groups)
         for pick in group
     ]

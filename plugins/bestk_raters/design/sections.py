@@ -31,6 +31,13 @@ class Section:
         self._known: list[str] = []
         self._inner: list[Section] = []
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def inherit(self, outer: Section, key: str) -> None:
+        if key in outer:
+            self._values = {key: outer._values[key], **self._values}
+
     def fault(self, key: str, cause: str) -> InputError:
         return InputError(f'{self.place}: "{key}" {cause}.')
 
@@ -100,3 +107,8 @@ def is_number(value: object) -> bool:
 
 def is_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+def is_pair(value: Any, strict: bool = False) -> bool:
+    pair = isinstance(value, list) and len(value) == 2 and all(map(is_number, value))
+    return pair and bool(value[0] < value[1] if strict else value[0] <= value[1])

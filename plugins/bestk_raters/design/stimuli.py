@@ -15,6 +15,7 @@ import attrs
 from bestk_framework import InputError
 from bestk_reading.tables import read_table, tidy
 
+from .roles import holds_roles, read_role
 from .tracks import Tracks, read_tracks
 
 MEDIA_TYPES = {
@@ -42,7 +43,7 @@ MEDIA_TYPES = {
 }
 #: Enough of a file to notice that it was replaced, without reading hours of video at each start.
 _SAMPLED_BYTES = 65_536
-_COLUMNS = ("item", "text", "media", "content", "reference")
+_COLUMNS = ("item", "text", "media", "content", "reference", "role")
 
 
 @attrs.frozen
@@ -129,6 +130,14 @@ class Stimulus:
         return "audio" if self.tracks.sound_only else self.media_type.partition("/")[0] or "text"
 
 
+@attrs.frozen
+class Shown:
+    """A task's stimuli, in the order to show them."""
+
+    stimuli: Sequence[Stimulus]
+    reference: Stimulus | None = None
+
+
 def _is_like_a_file(cell: str) -> bool:
     """Not if four or more words stand before any slash or digit: "Save the picture as a.png"."""
     opening = re.split(r"[/\\\d]", cell, maxsplit=1)[0]
@@ -162,21 +171,24 @@ class Content:
     stimuli: dict[str, list[Stimulus]] = attrs.Factory(dict)
     #: Shown beside them, and never rated.
     reference: Stimulus | None = None
+    #: Those of the items that have a role.
+    on_every_screen: dict[str, list[Stimulus]] = attrs.Factory(dict)
 
 
 class Items:
-    """Each item's stimuli."""
+    """Each item's stimuli. An item with a role is not among `stimuli`: it cannot be selected."""
 
     def __init__(
         self,
         stimuli: Mapping[str, Sequence[Stimulus]],
         contents: Mapping[str, Content],
         notes: Sequence[str],
+        roles: Mapping[str, str],
     ) -> None:
         #: By name. A table that names none has the one content "".
         self.contents = contents
         self.stimuli = stimuli
-        self.notes = notes
+        self.notes, self.roles = notes, roles
         self.by_key = {each.key: each for listed in stimuli.values() for each in listed}
         self.content_of = {
             each.key: name
@@ -189,6 +201,9 @@ class Items:
         for item, listed in stimuli.items():
             for each in listed:
                 self.owners[each.key].append(item)
+        for content in contents.values():
+            for listed in content.on_every_screen.values():
+                self.by_key |= {each.key: each for each in listed}
 
     def fingerprint(self) -> str:
         """Of the stimuli alone. The same for any order of the rows."""
@@ -201,6 +216,12 @@ class Items:
             (name, item, each.key, *((r.key, r.digest) if (r := content.reference) else ()))
             for name, content in self.contents.items()
             for item, listed in content.stimuli.items()
+            for each in listed
+        ]
+        rows += [
+            (name, item, each.key, each.digest, self.roles[item])
+            for name, content in self.contents.items()
+            for item, listed in content.on_every_screen.items()
             for each in listed
         ]
         return _hash(*sorted(rows))
@@ -230,6 +251,10 @@ def read_items(path: Path, references: bool = False) -> Items:
             'The column "reference" is not shown. To show it, put screen = "side-by-side" or '
             'screen = "choice" in the study file.'
         )
+    if "role" in columns and not holds_roles({cells[columns["role"]] for _, cells in table}):
+        del columns["role"]
+        notes.append('The column "role" names no anchor and no hidden reference, and is not used.')
+    roles: dict[str, str] = {}
     stimuli: dict[str, dict[str, Stimulus]] = defaultdict(dict)
     contents: dict[str, Content] = defaultdict(Content)
     met: set[tuple[str, str, str]] = set()
@@ -243,6 +268,8 @@ def read_items(path: Path, references: bool = False) -> Items:
         item, place = tidy(row["item"]), table.place(line)
         if not item:
             raise InputError(f'{place} has nothing under "item". Name the item on every row.')
+        if (role := read_role(row["role"], place)) and roles.setdefault(item, role) != role:
+            raise InputError(f'{place} gives "{item}" another role than an earlier row. Keep one.')
         stimulus = Stimulus.of(row["text"], row["media"], folder, place)
         stimuli[item][stimulus.key] = stimulus
         # Without a name for the content, the rows that share a reference go together.
@@ -260,15 +287,38 @@ def read_items(path: Path, references: bool = False) -> Items:
     if repeats:
         notes.append(f"Rows that repeat an earlier one, and were skipped: {repeats:,}.")
     by_item = {item: list(listed.values()) for item, listed in stimuli.items()}
-    if partial := [name for name, each in contents.items() if len(each.stimuli) < len(stimuli)]:
-        lacking = next(item for item in stimuli if item not in contents[partial[0]].stimuli)
+    listed = [each for of_item in by_item.values() for each in of_item]
+    _set_apart(roles, by_item, contents, table.name)
+    if partial := [name for name, each in contents.items() if len(each.stimuli) < len(by_item)]:
+        lacking = next(item for item in by_item if item not in contents[partial[0]].stimuli)
         notes.append(
             f'Contents that some items lack: {len(partial):,}. "{lacking}" has no row with '
             f'"{partial[0][:60]}", for one. If it should, check the spelling.'
         )
-    listed = [each for of_item in by_item.values() for each in of_item]
     notes += codec_notes([*listed, *(content.reference for content in contents.values())])
-    return Items(by_item, dict(contents), [summary, *notes])
+    return Items(by_item, dict(contents), [summary, *notes], roles)
+
+
+def _set_apart(
+    roles: Mapping[str, str],
+    by_item: dict[str, list[Stimulus]],
+    contents: Mapping[str, Content],
+    table: str,
+) -> None:
+    for item, role in roles.items():
+        del by_item[item]
+        for name, content in contents.items():
+            if item not in content.stimuli:
+                raise InputError(
+                    f'{table}: the {role} "{item}" is on every screen, so it needs a row with the '
+                    f'content "{name[:60]}". Add one, or check the spelling.'
+                )
+            content.on_every_screen[item] = content.stimuli.pop(item)
+    if bare := [name for name, content in contents.items() if not content.stimuli]:
+        raise InputError(
+            f'{table}: on the content "{bare[0][:60]}" every item has a role, so there is nothing '
+            'to compare. Leave "role" empty for the items that can be selected.'
+        )
 
 
 def _refer(content: Content, reference: Stimulus | None, place: str) -> None:

@@ -35,6 +35,31 @@ class Scale:
 
 
 @attrs.frozen
+class Question:
+    """One of a study file's [[questions]]."""
+
+    name: str
+    text: str
+    scale: Scale
+    #: Whether lower is better. None is as for the study.
+    minimize: bool | None = None
+
+
+@attrs.frozen
+class Screening:
+    """Whoever rates the hidden reference outside these ends too often does not count."""
+
+    low: float
+    high: float
+    #: The share of their ratings of it that may lie outside.
+    allowed_share: float
+
+    def passes(self, ratings: Sequence[float]) -> bool:
+        misses = sum(not self.low <= rating <= self.high for rating in ratings)
+        return not misses or misses / len(ratings) <= self.allowed_share
+
+
+@attrs.frozen
 class Check:
     """A stimulus to which any answer from `low` to `high` is right.
 
@@ -88,6 +113,8 @@ class Design:
     per_screen: int
     #: For a choice, the verdicts for the first stimulus: 0 and 1, and 0.5 for no preference.
     scale: Scale
+    #: Empty unless the study file names them. Then `question` and `scale` are the first's.
+    questions: Sequence[Question]
     play_to_end: bool
     practice: Sequence[Practice]
     #: What raters are asked at the end, if anything.
@@ -106,8 +133,10 @@ class Design:
     check_every: int
     allowed_misses: int
     min_seconds: float
+    screening: Screening | None
 
     id_parameter: str
+    require_id: bool
     recorded_parameters: Sequence[str]
     endings: Mapping[Outcome, Ending]
     #: What the user should hear at the start.

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import attrs
 
-from bestk_framework import Bounded
+from bestk_framework import Bounded, InputError
 
-from .sections import Section, is_number, is_texts, load_toml
+from .questions import read_questions, read_scale
+from .sections import Section, is_number, is_pair, is_texts, load_toml
 from .stimuli import Stimulus, codec_notes
-from .study import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, ScreenKind
+from .study import OUTCOMES, SCREENS, Check, Design, Ending, Practice, Scale, Screening, ScreenKind
 from .words import Language, blanks, is_language_tag, read_language
 
-#: A scale with more points than this is a slider.
-MOST_BUTTONS = 11
 #: As in a MUSHRA test, which allows 12 signals in a trial.
 MOST_PER_SCREEN = 12
 #: The right answer to a check in a choice, as the verdict for its first stimulus.
@@ -32,7 +30,12 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
     language = read_language(tag, screen)
     texts = language.texts
     asked = top.text("question", texts["question"])
-    scale = _verdicts(top, bounds) if screen == "choice" else _scale(top, bounds)
+    if questions := read_questions(top, screen, bounds):
+        if question:
+            raise InputError(f"{path} has [[questions]], so leave out --question.")
+        asked, scale = questions[0].text, questions[0].scale
+    else:
+        scale = read_scale(top, screen, bounds)
     per_screen = _per_screen(top, screen)
     attention, panel, endings = map(top.section, ("attention", "panel", "endings"))
     folder = path.absolute().parent if path else Path()
@@ -47,6 +50,7 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
         screen=screen,
         per_screen=per_screen,
         scale=scale,
+        questions=questions,
         practice=[
             _practice(section, screen, per_screen, folder) for section in top.sections("practice")
         ],
@@ -61,6 +65,8 @@ def read_design(path: Path | None, question: str | None, bounds: Bounded | None)
         check_every=attention.count("every", 10),
         allowed_misses=attention.count("allowed_misses", 1, least=0),
         min_seconds=attention.seconds("min_seconds", 0),
+        screening=_screening(attention, scale),
+        require_id=panel.flag("require_id", False),
         id_parameter=panel.text("id_parameter", "PROLIFIC_PID"),
         recorded_parameters=panel.take(
             "record", ["STUDY_ID", "SESSION_ID"], 'a list of names, as in ["STUDY_ID"]', is_texts
@@ -92,6 +98,22 @@ def _notes(design: Design, language: Language) -> list[str]:
     return codec_notes(shown) + language.notes(design.language, texts, design.words)
 
 
+def _screening(attention: Section, scale: Scale) -> Screening | None:
+    rule = "the lowest and highest ratings that pass, as in [90, 100]"
+    ends = attention.take("hidden_reference", None, rule, is_pair)
+    if ends is None:
+        attention.forbid("hidden_reference_misses", 'needs "hidden_reference", as in [90, 100]')
+        return None
+    if not all(map(scale.holds, ends)):
+        cause = f"is not on the scale {scale.low:g} to {scale.high:g}"
+        raise attention.fault("hidden_reference", cause)
+    rule = "a share from 0 to under 1, such as 0.15"
+    share = attention.take(
+        "hidden_reference_misses", 0.15, rule, lambda x: is_number(x) and 0 <= x < 1
+    )
+    return Screening(ends[0], ends[1], share)
+
+
 def _per_screen(top: Section, screen: ScreenKind) -> int:
     if screen != "side-by-side":
         top.forbid("per_screen", 'needs screen = "side-by-side"')
@@ -106,54 +128,6 @@ def _comment(top: Section, default: str) -> str:
     rule = "true, false or a question in quotes"
     comment = top.take("comment", False, rule, lambda x: isinstance(x, bool | str))
     return default if comment is True else (comment or "").strip()
-
-
-def _verdicts(top: Section, bounds: Bounded | None) -> Scale:
-    for key in ("scale", "step", "slider", "labels"):
-        top.forbid(key, 'has no use with screen = "choice". Remove it')
-    if bounds and (bounds.low, bounds.high) != (0, 1):
-        raise top.fault("screen", 'is "choice", which has no scale. Leave out --scale')
-    step = 0.5 if top.flag("no_preference", False) else 1
-    return Scale(low=0.0, high=1.0, step=step, slider=False, labels={})
-
-
-def _scale(top: Section, bounds: Bounded | None) -> Scale:
-    top.forbid("no_preference", 'needs screen = "choice"')
-    ends = top.take("scale", None, "its two ends, as in [1, 5]", lambda x: _is_pair(x, strict=True))
-    if bounds and ends and [bounds.low, bounds.high] != ends:
-        given = f"{bounds.low:g}:{bounds.high:g}"
-        raise top.fault("scale", f"is {ends}, but --scale is {given}. Give only one of them")
-    low, high = (bounds.low, bounds.high) if bounds else map(float, ends or (1, 5))
-    span = high - low
-    whole = low % 1 == high % 1 == 0
-    step = top.take("step", None, "a number above 0", lambda x: is_number(x) and x > 0)
-    slider = top.take("slider", None, "true or false", lambda x: isinstance(x, bool))
-    if step is None:
-        step = 1 if whole and (span > MOST_BUTTONS - 1 or not slider) else span / 100
-    steps = span / step
-    if not math.isfinite(steps) or not math.isclose(steps, round(steps)):
-        raise top.fault("step", f"must divide the scale {low:g} to {high:g} evenly")
-    if round(steps) >= MOST_BUTTONS:
-        if slider is False:
-            raise top.fault("slider", f"is false, but at most {MOST_BUTTONS} points fit as buttons")
-        slider = True
-    labels = _labels(top, low, high)
-    scale = Scale(low=low, high=high, step=step, slider=bool(slider), labels=labels)
-    if not slider and (astray := labels.keys() - set(scale.points())):
-        raise top.fault(
-            "labels",
-            f"puts a label at {min(astray):g}, which is no point of the scale {low:g} to {high:g}. "
-            "Give a label for each point, or for the two ends",
-        )
-    return scale
-
-
-def _labels(top: Section, low: float, high: float) -> dict[float, str]:
-    rule = 'a list of two or more from low to high, as in ["Bad", "Fair", "Good"]'
-    labels = top.take("labels", [], rule, lambda x: is_texts(x) and len(x) > 1)
-    gaps = len(labels) - 1
-    places = (min(round(low + (high - low) * i / gaps, 10), high) for i in range(len(labels)))
-    return {place: label for place, label in zip(places, labels, strict=True) if label}
 
 
 def _shown(
@@ -189,7 +163,7 @@ def _check(section: Section, screen: ScreenKind, scale: Scale, folder: Path) -> 
             raise section.fault("answer", 'is missing. Give "first" or "second", as listed')
         return Check(first, _VERDICTS[right], _VERDICTS[right], second, reference)
     rule = "the right rating, or the lowest and highest right ones as in [4, 5]"
-    answer = section.take("answer", None, rule, lambda x: is_number(x) or _is_pair(x))
+    answer = section.take("answer", None, rule, lambda x: is_number(x) or is_pair(x))
     (stimulus,), reference = _shown(section, screen, 1, folder)
     if answer is None:
         raise section.fault("answer", f"is missing. Give {rule}")
@@ -205,11 +179,6 @@ def _ending(section: Section) -> Ending:
     url = section.take("url", "", "an address that starts with https:// or http://", _is_url)
     in_url = parse_qs(urlsplit(url).query).get("cc", [""])[0]  # Prolific's name for the code
     return Ending(code or in_url.replace("{code}", "") or None, url or None)
-
-
-def _is_pair(value: Any, strict: bool = False) -> bool:
-    pair = isinstance(value, list) and len(value) == 2 and all(map(is_number, value))
-    return pair and bool(value[0] < value[1] if strict else value[0] <= value[1])
 
 
 def _is_url(value: object) -> bool:

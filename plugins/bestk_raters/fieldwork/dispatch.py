@@ -16,17 +16,18 @@ import random
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import attrs
 
-from bestk_framework.plugin import Answer, Run
+from bestk_framework.plugin import Run
 
-from ..design.stimuli import Items, Stimulus
+from ..design.stimuli import Items, Shown
 from ..design.study import Design, Ending, Outcome
+from .export_rows import ExportRows
 from .leases import Leases
-from .roster import Rater, Roster, Task, Turn
+from .roster import GUEST, Rater, Roster, Task, TaskState, Turn, Values
 from .supply import Supply
 
 #: A rater without a task is present for this many seconds after their last call.
@@ -42,14 +43,6 @@ class Farewell:
     outcome: Outcome
     #: Whether the study's end cut the session short.
     study_over: bool = False
-
-
-@attrs.frozen
-class Shown:
-    """A task's stimuli, in the order to show them."""
-
-    stimuli: Sequence[Stimulus]
-    reference: Stimulus | None = None
 
 
 class Dispatcher:
@@ -73,7 +66,7 @@ class Dispatcher:
         #: When each rating of the last minute came.
         self.recent: deque[float] = deque()
         self._checks = {check.stimulus.key: check for check in design.checks}
-        self._unfinished = f"unfinished {supply.turn_name}"
+        self._rows = ExportRows(items, design, supply.turn_name, lambda: self.clock())
         self._waiting_since: dict[Rater, float] = {}
         for rater in roster.raters.values():
             if rater.task and self.shown(rater.task) is None:
@@ -116,7 +109,7 @@ class Dispatcher:
 
     def admit(self, id: str | None, parameters: Mapping[str, str]) -> Rater:
         """The rater with this ID, new or not. Without an ID, a new guest."""
-        id = id or f"guest-{secrets.token_hex(8)}"
+        id = id or GUEST + secrets.token_hex(8)
         rater = self.roster.raters.get(id)
         if rater is None:
             rater = self.roster.add_rater(id, parameters, self.clock())
@@ -144,10 +137,13 @@ class Dispatcher:
         assert rater.turn is not None
         return self._check_if_due(rater) or self._rating(rater.turn)
 
-    def answer(self, task: Task, values: Sequence[float | None]) -> None:
+    def answer(
+        self, task: Task, values: Values, further: Mapping[str, Values] | None = None
+    ) -> None:
         """Store values that are on the scale, unless the task has some or consent is gone.
 
         There is one for each stimulus, or None to skip it. A choice has one: the first's verdict.
+        `further` has the same for each question after the first, which a check does not keep.
         """
         if task.values or task.rater.outcome == "no_consent":
             return
@@ -161,13 +157,15 @@ class Dispatcher:
         notes: dict[str, Any] = {"too_fast": True} if hasty else {}
         if turn is None:
             passed = self._passes(task, values[0] or 0)
-            row = self._row(task, "", 0, values[0], "check", passed=passed, **notes)
+            row = self._rows.check(task, self.shown(task), values[0], {"passed": passed, **notes})
             missed = is_open and (hasty or not passed)
             self.roster.close_task(task, "answered", values, [row], missed)
         else:
             in_time = is_open and turn.state == "held" and not self.is_over
-            rows = self._rows(task, values, in_time, **notes)
-            self.roster.close_task(task, "answered" if in_time else "late", values, rows, hasty)
+            answers = [values, *(further or {}).values()]
+            rows = self._rows.ratings(task, answers, in_time, notes)
+            state: TaskState = "answered" if in_time else "late"
+            self.roster.close_task(task, state, values, rows, hasty, further)
             self.recent.extend(now for _ in task.given())
         self._settle(rater)
 
@@ -178,23 +176,24 @@ class Dispatcher:
         self._called(task.rater)
         notes = {"fault": True} if fault else {}
         if task.turn:
-            rows = self._rows(task, [None] * task.screen.size, False, **notes)
+            blanks = [[None] * task.screen.size] * max(len(self.design.questions), 1)
+            rows = self._rows.ratings(task, blanks, False, notes)
             self.roster.close_task(task, "skipped", answers=rows)
         else:  # Without a fault it is a miss, or else a rater could skip every check.
             shown = self.shown(task) or Shown([])
             excused = fault and any(
                 each and each.path for each in [*shown.stimuli, shown.reference]
             )
-            row = self._row(task, "", 0, None, "check", passed=None if excused else False, **notes)
+            row = self._rows.check(
+                task, self.shown(task), None, {"passed": None if excused else False, **notes}
+            )
             self.roster.close_task(task, "skipped", answers=[row], missed=not excused)
         self._settle(task.rater)
 
     def comment(self, rater: Rater, text: str) -> None:
         """The last one stands."""
         if text != rater.comment:
-            meta = {**rater.parameters, "reason": "comment", "comment": text}
-            row = Answer("", None, None, "excluded", rater.id, time=self.clock(), meta=meta)
-            self.roster.set_comment(rater, text, row)
+            self.roster.set_comment(rater, text, self._rows.comment(rater, text))
 
     def decline(self, rater: Rater) -> None:
         """End the session of a rater who takes their consent back. An earlier outcome stands."""
@@ -284,7 +283,7 @@ class Dispatcher:
 
     def _explain(self, rater: Rater, reason: str) -> None:
         """Say in the export why the ratings of a turn that was under way will never count."""
-        self.roster.change_reason(rater, self._unfinished, reason)
+        self.roster.change_reason(rater, self._rows.unfinished, reason)
 
     def _called(self, rater: Rater) -> None:
         """Whoever has been shown a task may always go on. Anyone else needs a place."""
@@ -311,48 +310,6 @@ class Dispatcher:
         if check and check.rival and _is_swapped(task):
             value = 1 - value
         return check is None or check.low <= value <= check.high
-
-    def _rows(
-        self, task: Task, values: Sequence[float | None], in_time: bool, **notes: Any
-    ) -> list[Answer]:
-        """Ratings are in the export at once, and turn to `counted` with their turn."""
-        rows, screen = [], task.screen
-        if content := screen.content or self.items.content_of.get(screen.keys[0]):
-            notes["content"] = content
-        for credit in screen.credits:
-            value, own = values[credit.position], dict(notes)
-            if credit.rival:
-                own["rival"] = credit.rival
-            elif len(screen.keys) > 1:
-                own["position"] = credit.position + 1
-            if value is None or in_time:
-                own["reason"] = "skipped" if value is None else self._unfinished
-            status: Literal["excluded", "late"] = "excluded" if "reason" in own else "late"
-            rows.append(self._row(task, credit.item, credit.position, value, status, **own))
-        return rows
-
-    def _row(
-        self,
-        task: Task,
-        item: str,
-        position: int,
-        value: float | None,
-        status: Literal["late", "check", "excluded"],
-        /,
-        **notes: Any,
-    ) -> Answer:
-        now, shown = self.clock(), self.shown(task)
-        notes = {"task": task.id, "seconds": round(now - task.issued, 2), **notes}
-        return Answer(
-            arm=item,
-            slot=task.turn.slot if task.turn and status == "late" else None,
-            value=value,
-            status=status,
-            rater=task.rater.id,
-            stimulus=shown.stimuli[position].label if shown else None,
-            time=now,
-            meta={**task.rater.parameters, **notes},
-        )
 
 
 def _is_swapped(check: Task) -> bool:

@@ -26,6 +26,10 @@ from .tables import read_rows, stored_state
 #: `screened`: it was finished, and its ratings of the hidden reference rule it out.
 TurnState = Literal["held", "lapsed", "counted", "dropped", "cut", "screened"]
 TaskState = Literal["open", "answered", "late", "skipped", "withdrawn"]
+#: An answer to one question: a value for each stimulus, or None for one that was skipped.
+Values = Sequence[float | None]
+#: Starts the ID of someone whose link had none.
+GUEST = "guest-"
 #: The keys of a tally.
 COUNTS = ("ratings", "counted", "late", "skipped", "checks", "misses")
 
@@ -47,6 +51,8 @@ class Rater:
     comment_row: int | None = None
     #: The codes that they were given before the study file changed, the oldest first.
     earlier_codes: Sequence[str] = ()
+    #: Whether their ratings of the hidden reference ruled their session out.
+    screened: bool = False
     turn: Turn | None = None
     task: Task | None = None
     #: The keys of the checks and the single stimuli that they have been shown.
@@ -74,11 +80,15 @@ class Turn:
     def has_skips(self) -> bool:
         return any(task.state == "skipped" for task in self.tasks)
 
-    def ratings(self) -> Iterator[tuple[Credit, float | None]]:
-        """Those of its tasks so far, with None for each that was not given in time."""
+    def ratings(self, question: str | None = None) -> Iterator[tuple[Credit, float | None]]:
+        """Those of its tasks so far, with None for each that was not given in time.
+
+        `question` names one after the first.
+        """
         for task in self.tasks:
+            values = task.further.get(question, ()) if question else task.values
             for credit in task.screen.credits:
-                yield credit, task.values[credit.position] if task.state == "answered" else None
+                yield credit, values[credit.position] if task.state == "answered" else None
 
     def values(self) -> list[float]:
         """The answers that were given in time."""
@@ -193,6 +203,7 @@ class Roster:
     def move_turn(self, turn: Turn, state: TurnState) -> None:
         self._write("UPDATE raters_blocks SET state = ? WHERE id = ?", state, turn.id)
         turn.state = state
+        turn.rater.screened |= state == "screened"
         if state not in ("held", "lapsed"):
             turn.rater.turn = None
         if state == "counted":
@@ -217,16 +228,19 @@ class Roster:
         values: Sequence[float | None] = (),
         answers: Sequence[Answer] = (),
         missed: bool = False,
+        further: Mapping[str, Sequence[float | None]] | None = None,
     ) -> None:
         """`answers` become rows of the export."""
         self._count_task(task, -1)  # A skipped task can still be answered, from a second tab.
         task.state, task.missed, task.values = state, missed or task.missed, list(values)
+        task.further = further or {}
         noted = [(self._journal.note(answer), answer.value) for answer in answers]
         task.export_rows = [id for id, value in noted if value is not None]
         self._write(
-            "UPDATE raters_tasks SET state = ?, missed = ?, answer = ?, export_rows = ?"
-            " WHERE number = ?",
-            *(state, task.missed, json.dumps(values), json.dumps(task.export_rows), task.number),
+            "UPDATE raters_tasks SET state = ?, missed = ?, answer = ?, export_rows = ?,"
+            " further = ? WHERE number = ?",
+            *(state, task.missed, json.dumps(values), json.dumps(task.export_rows)),
+            *(json.dumps(task.further), task.number),
         )
         self._count_task(task, 1)
         if task.rater.task is task:
@@ -294,6 +308,7 @@ class Roster:
             self.turns[id] = turn = Turn(id, self.raters[who], item, slot, state, screens)
             if state in ("held", "lapsed"):
                 turn.rater.turn = turn
+            turn.rater.screened |= state == "screened"
         for number, id, who, part_of, key, issued, state, missed, *lists in tasks:
             owner = self.turns.get(part_of)
             head = number, id, self.raters[who], owner, _next_screen(owner, key)

@@ -7,33 +7,41 @@ replaced. Someone who goes on after their lease has ended finishes it, and it do
 from __future__ import annotations
 
 import random
-from itertools import combinations, islice
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
-from bestk_framework.plugin import Row, RowDesk, Run, session_duels, session_ratings
+from bestk_framework.plugin import Row, RowDesk, Run
 
-from ..design.screens import Arranger, Screen
+from ..design.allocation import Allocation
+from ..design.roles import HIDDEN_REFERENCE
+from ..design.screens import Arranger
 from ..design.study import Design, Outcome
 from .roster import Rater, Roster, Turn, TurnState
 
 
 class Sessions:
-    """`size` is the ratings, or the choices, in a session."""
-
     turn_name = "session"
     latecomers: Outcome = "full"  # Nobody is paid for a session after the end.
 
     def __init__(
-        self, run: Run, desk: RowDesk, roster: Roster, arranger: Arranger, design: Design, size: int
+        self,
+        run: Run,
+        desk: RowDesk,
+        roster: Roster,
+        arranger: Arranger,
+        design: Design,
+        allocation: Allocation,
     ) -> None:
         self.places = desk.people
         self._names, self._seed = run.names, run.settings.seed
-        self._desk, self._roster, self._arranger, self._size = desk, roster, arranger, size
+        self._desk, self._roster, self._arranger = desk, roster, arranger
+        self._allocation, self._screening = allocation, design.screening
         self._index = {name: arm for arm, name in enumerate(run.names)}
-        self._most_ratings = [arranger.most_ratings(name) for name in run.names]
-        self._checks = design.checks_in_session(size)
+        self._checks = design.checks_in_session(allocation.size)
+        if allocation.name not in (designs := roster.state["designs"]):
+            roster.remember(designs=[*designs, allocation.name])
         held = {turn.slot for turn in roster.turns.values() if turn.state == "held"}
         for number in desk.under_way - held:  # Their people went home when the study last ended.
             desk.drop(number)
@@ -50,14 +58,18 @@ class Sessions:
             return "full"
         rng = np.random.default_rng([self._seed, number, 2])
         dice = random.Random(rng.bytes(16))
-        screens = self._choices(rng, dice) if self._desk.duels else self._ratings(rng, dice)
+        if self._desk.duels:
+            screens = self._arranger.choices(self._allocation.choices(self._names, rng), dice)
+        else:
+            screens = self._arranger.ratings(self._allocation.ratings(self._names, rng), dice)
         return self._roster.add_turn(rater, "", number, screens)
 
     def has_turn_for(self, rater: Rater) -> bool:
         return True
 
     def tasks_left(self, rater: Rater) -> int:
-        return len(rater.turn.screens) - len(rater.turn.tasks) if rater.turn else self._size
+        turn = rater.turn
+        return len(turn.screens) - len(turn.tasks) if turn else self._allocation.size
 
     def next_stimulus(self, turn: Turn) -> str:
         return turn.screens[len(turn.tasks)].keys[0]
@@ -86,13 +98,10 @@ class Sessions:
         """Failing the checks drops a session, even with its last answer."""
         if has_failed:
             return "dropped"
-        credits, values = zip(*turn.ratings(), strict=True)
-        row = Row(
-            np.array([self._index[credit.item] for credit in credits]),
-            np.array(values, dtype=float),
-            np.array([credit.match for credit in credits]),
-            np.array([self._index[c.rival] for c in credits]) if self._desk.duels else None,
-        )
+        hidden = [x for c, x in turn.ratings() if c.role == HIDDEN_REFERENCE and x is not None]
+        if self._screening and not self._screening.passes(hidden):
+            return "screened"
+        row = row_of(turn, self._index)
         return "counted" if self._desk.finish(turn.slot, row) else "dropped"
 
     def is_last(self, turn: Turn) -> bool:
@@ -101,25 +110,14 @@ class Sessions:
     def is_awaited(self, turn: Turn) -> bool:
         return self._desk.waiting_for == turn.slot
 
-    def _ratings(self, rng: np.random.Generator, dice: random.Random) -> list[Screen]:
-        counts = session_ratings(self._desk.urgency(), self._size, rng, self._most_ratings)
-        wanted = {name: n for name, n in zip(self._names, counts.tolist(), strict=True) if n}
-        return self._arranger.ratings(wanted, dice)
 
-    def _choices(self, rng: np.random.Generator, dice: random.Random) -> list[Screen]:
-        """Where the needed pairs run out of stimuli, any others fill the session."""
-        needed = list(dict.fromkeys((min(p), max(p)) for p in self._desk.pairs().tolist()))
-        counts = self._share(needed, self._size, rng)
-        anyhow = combinations(rng.permutation(len(self._names)).tolist(), 2)
-        others = (pair for pair in anyhow if (min(pair), max(pair)) not in needed)
-        spare = self._size - sum(counts.values())
-        counts |= self._share(list(islice(others, spare)), spare, rng)
-        return self._arranger.choices(counts, dice)
-
-    def _share(
-        self, pairs: list[tuple[int, int]], size: int, rng: np.random.Generator
-    ) -> dict[tuple[str, str], int]:
-        named = [(self._names[one], self._names[other]) for one, other in pairs]
-        most = [self._arranger.most_choices(*pair) for pair in named]
-        counts = session_duels(np.array(pairs, dtype=np.int64), size, rng, most).tolist()
-        return {pair: count for pair, count in zip(named, counts, strict=True) if count}
+def row_of(turn: Turn, arms: Mapping[str, int], question: str | None = None) -> Row:
+    """A session's answers to the first question, or to the further one with this name."""
+    ratings = (pair for pair in turn.ratings(question) if not pair[0].role)
+    credits, values = zip(*ratings, strict=True)
+    return Row(
+        np.array([arms[credit.item] for credit in credits]),
+        np.array(values, dtype=float),
+        np.array([credit.match for credit in credits]),
+        np.array([arms[c.rival] for c in credits]) if credits[0].rival else None,
+    )

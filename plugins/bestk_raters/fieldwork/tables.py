@@ -36,6 +36,9 @@ _SINCE_FORMAT_1 = {
     "withdrawn_counted": 0,
     "out_of_step": False,
     "skips_left_out": False,
+    "designs": [],
+    "questions": [],
+    "scales": {},
 }
 _SKIPPED_BLOCKS = (
     "SELECT 1 FROM raters_tasks AS task JOIN raters_blocks AS turn ON task.block = turn.id"
@@ -79,6 +82,8 @@ def lay_out(journal: Journal) -> None:
             for row in rows:
                 db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
         state = _new_state() if is_new else stored_state(journal)
+        if journal.query("SELECT 1 FROM raters_blocks WHERE item = '' LIMIT 1"):
+            state["designs"] = ["adaptive"]
         # Earlier formats filled a skipped slot again, and made no allowance for it.
         skipped = journal.query(_SKIPPED_BLOCKS)
         journal.put("raters", state | {"format": FORMAT, "skips_left_out": bool(skipped)})

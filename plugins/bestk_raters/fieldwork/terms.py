@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator
-from itertools import accumulate, combinations
 
 import attrs
 
 from bestk_framework import InputError
 from bestk_framework.plugin import ArmSet, Desk, RowDesk, Run, Settings
 
+from ..design.allocation import ALLOCATIONS
 from ..design.screens import Arranger
 from ..design.stimuli import Items
 from ..design.study import Design
@@ -29,7 +29,8 @@ MOST_RATINGS = 10_000
 def needs_sessions(design: Design, settings: Settings) -> bool:
     """Whether the screen or the question compares items within one person's answers."""
     compares = settings.has_rows or settings.approximate or settings.order
-    return design.screen != "single" or compares or settings.versus is not None
+    several = design.screen != "single" or len(design.questions) > 1
+    return several or compares or settings.versus is not None
 
 
 def _checks_that_fail_nobody(design: Design, count: int) -> Iterator[str]:
@@ -101,7 +102,7 @@ class BlockTerms:
 
 
 class SessionTerms:
-    """`people` and `session` are what the user asked for, if anything."""
+    """`people` and `session` are what the user asked for, if anything. `allocation` is --design."""
 
     #: A lease that ends costs a whole session, which is paid for all the same.
     usual_lease = 300.0
@@ -113,6 +114,8 @@ class SessionTerms:
         settings: Settings,
         people: int | None,
         session: int | None,
+        allocation: str,
+        early_stop: bool,
     ) -> None:
         self._items, self._design = items, design
         duels = design.screen == "choice"
@@ -129,15 +132,19 @@ class SessionTerms:
             raise InputError(f"A session may have {MOST_RATINGS:,} ratings at most, not {asked:,}.")
         if asked < 2 and not duels:
             raise InputError("A session compares items, so it needs --session 2 or more.")
-        self._size = self._possible(asked, duels)
+        self.desk = RowDesk(people, duels, early_stop)
+        names = list(items.stimuli)
+        self._allocation = ALLOCATIONS[allocation](self._arranger, names, self.desk, asked)
+        self._size = self._allocation.size
         if budget is not None:
             if budget < self._size:
                 raise InputError(
                     f"--budget {budget} is less than one session of {self._size} ratings. "
                     "To count in people, give --people in its place."
                 )
-            people = min(budget // self._size, people or budget)
-        self.desk = RowDesk(people, duels)
+            self.desk.people = min(budget // self._size, people or budget)
+        if not (early_stop or self.desk.people):
+            raise InputError("--no-early-stop runs to a fixed number of people. Give --people.")
 
     def arm_set(self) -> ArmSet:
         items, design = self._items, self._design
@@ -147,6 +154,7 @@ class SessionTerms:
             items.contents_fingerprint(),
             design.question,
             design.screen,
+            *([q.name, q.text, q.scale.low, q.scale.high] for q in design.questions[1:]),
         ]
         return ArmSet(
             names=list(items.stimuli),
@@ -156,25 +164,18 @@ class SessionTerms:
         )
 
     def supply(self, run: Run, roster: Roster) -> Sessions:
-        return Sessions(run, self.desk, roster, self._arranger, self._design, self._size)
+        return Sessions(run, self.desk, roster, self._arranger, self._design, self._allocation)
 
     def caveats(self) -> Iterator[str]:
         yield from ()
 
-    def _possible(self, asked: int, duels: bool) -> int:
-        """A session is shorter only if the stimuli run out."""
-        arranger, names = self._arranger, self._items.stimuli
-        pairs = (arranger.most_choices(*pair) for pair in combinations(names, 2))
-        total = 1
-        for total in accumulate(pairs if duels else map(arranger.most_ratings, names)):
-            if total >= asked:
-                return asked
-        return total
-
     def _notes(self) -> Iterator[str]:
         people, what = self.desk.people, "choices" if self.desk.duels else "ratings"
-        who = f"Up to {people:,} people" if people else "People"
+        who = f"{'Up to ' * self.desk.early_stop}{people:,} people" if people else "People"
         yield f"{who} get a session of {self._size:,} {what} each."
+        if roles := self._items.roles:
+            listed = " and ".join(f'"{item}" ({role})' for item, role in roles.items())
+            yield f"Besides those, every screen has {listed}, which cannot be selected."
         yield from _checks_that_fail_nobody(
             self._design, self._design.checks_in_session(self._size)
         )

@@ -19,8 +19,8 @@ from bestk_framework.plugin import Journal, write_export
 from ..design.study import OUTCOMES
 from ..fieldwork.commits import Committer
 from ..fieldwork.dispatch import Dispatcher
-from ..fieldwork.payroll import write_people
 from ..fieldwork.roster import Roster
+from ..results.payroll import write_people
 from .overview import overview
 from .site import page, require_key
 

@@ -10,9 +10,9 @@ import attrs
 from bestk_framework import Result
 
 from ..fieldwork.dispatch import Dispatcher
-from ..fieldwork.payroll import note, totals
-from ..fieldwork.review import margin
 from ..fieldwork.roster import COUNTS, Rater
+from ..results.payroll import note, totals
+from ..results.review import margin
 
 #: Fewer people than this say too little to forecast from.
 _FEWEST = 10

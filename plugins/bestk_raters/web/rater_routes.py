@@ -10,7 +10,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from ..design.study import Outcome
+from ..design.study import Outcome, Scale
+from ..fieldwork.admission import Admission
 from ..fieldwork.commits import Committer
 from ..fieldwork.dispatch import Dispatcher, Farewell
 from ..fieldwork.roster import Rater, Task
@@ -20,11 +21,16 @@ from .site import STATIC, json_object, page, require_key
 
 MAX_ID = 200
 MAX_COMMENT = 2000
+_REFUSALS = {
+    "no_id": (422, "This study needs an ID in its link. Open it from the panel's page."),
+    "unfilled_id": (422, "The link has a placeholder for an ID. Open it from the panel's page."),
+    "excluded": (403, "This ID took part in an earlier study, and cannot take part in this one."),
+}
 
 
 class RaterRoutes:
-    def __init__(self, dispatcher: Dispatcher, committer: Committer) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: Dispatcher, committer: Committer, admission: Admission) -> None:
+        self._dispatcher, self._admission = dispatcher, admission
         self._design, self._roster = dispatcher.design, dispatcher.roster
         self._commit = committer.commit
         self._unrecorded = Unrecorded(self._roster.state["dashboard_key"])
@@ -68,10 +74,9 @@ class RaterRoutes:
 
     def _study(self, request: Request) -> dict[str, Any]:
         self._require_key(request.query_params.get("key"))
-        design, scale = self._design, self._design.scale
-        points = sorted(scale.labels) if scale.slider else scale.points()
+        design = self._design
         id = request.query_params.get(design.id_parameter, "").strip()
-        known = self._known(id) is not None
+        known = self._known(id)
         return {
             "id": self._study_id,
             "title": design.title,
@@ -82,14 +87,11 @@ class RaterRoutes:
             "direction": design.direction,
             "words": design.words,
             "screen": design.screen,
-            "scale": {
-                "low": scale.low,
-                "high": scale.high,
-                "step": scale.step,
-                "slider": scale.slider,
-                "points": [{"value": x, "label": scale.labels.get(x, "")} for x in points],
-            },
-            "no_preference": design.screen == "choice" and 0.5 in points,
+            **self._scale(design.scale),
+            "questions": [
+                {"name": each.name, "question": each.text, **self._scale(each.scale)}
+                for each in design.questions
+            ],
             "play_to_end": design.play_to_end,
             "practice": self._practice,
             "comment": design.comment,
@@ -97,9 +99,24 @@ class RaterRoutes:
             "lease": self._dispatcher.lease,
             "id_parameter": design.id_parameter,
             "record": design.recorded_parameters,
-            "known": known,
+            "known": known is not None,
+            "under_way": known is not None and known.outcome is None,
+            "refused": self._admission.refusal(id, known is not None),
             "no_consent": self._ending("no_consent", id),
             "full": self._ending("full", id) if not known and self._dispatcher.is_full() else None,
+        }
+
+    def _scale(self, scale: Scale) -> dict[str, Any]:
+        points = sorted(scale.labels) if scale.slider else scale.points()
+        return {
+            "scale": {
+                "low": scale.low,
+                "high": scale.high,
+                "step": scale.step,
+                "slider": scale.slider,
+                "points": [{"value": x, "label": scale.labels.get(x, "")} for x in points],
+            },
+            "no_preference": self._design.screen == "choice" and 0.5 in points,
         }
 
     async def _open_session(self, request: Request) -> Response:
@@ -108,6 +125,9 @@ class RaterRoutes:
         if body.get("study", self._study_id) != self._study_id:
             raise HTTPException(409, "Another study runs here now. Ask for consent again.")
         id = None if body.get("rater") is None else _short_text("rater", body["rater"])
+        if refused := self._admission.refusal(id or "", self._known(id or "") is not None):
+            status, error = _REFUSALS[refused]
+            return JSONResponse({"error": error, "refused": refused}, status)
         given = body.get("parameters", {})
         if not isinstance(given, dict):
             raise HTTPException(422, '"parameters" must be an object.')
@@ -158,14 +178,14 @@ class RaterRoutes:
         task = self._task(request)
         shown = self._dispatcher.shown(task)
         count = len(shown.stimuli) if shown else 1  # Only a check can leave the study file.
-        values = read_answer(await json_object(request), self._design, count)
-        await self._commit(lambda: self._dispatcher.answer(task, values))
-        return JSONResponse(write_answer(task.values, self._design))
+        answer = read_answer(await json_object(request), self._design, count)
+        await self._commit(lambda: self._dispatcher.answer(task, *answer))
+        return JSONResponse(write_answer(task, self._design))
 
     async def _skip(self, request: Request) -> Response:
         task, fault = self._task(request), request.query_params.get("reason") == "media"
         await self._commit(lambda: self._dispatcher.skip(task, fault))
-        return JSONResponse(write_answer(task.values, self._design))
+        return JSONResponse(write_answer(task, self._design))
 
     async def _comment(self, request: Request) -> Response:
         rater, text = self._rater(request), (await json_object(request)).get("text")
@@ -184,8 +204,9 @@ class RaterRoutes:
         comparable = [each for each in contents if len(each.stimuli) > 1]
         content = random.choice(comparable or contents)
         listed = list(content.stimuli.values())
-        drawn = random.sample(listed, min(len(listed), self._design.per_screen))
-        stimuli = [random.choice(each) for each in drawn]
+        drawn = list(content.on_every_screen.values())
+        drawn += random.sample(listed, min(len(listed), self._design.per_screen - len(drawn)))
+        stimuli = [random.choice(each) for each in random.sample(drawn, len(drawn))]
         fields = describe(stimuli, content.reference, self._unrecorded.address)
         id = self._unrecorded.name(*(each.key for each in stimuli))
         return JSONResponse({"task": id, **fields, "wait": self._design.min_seconds})

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from datetime import UTC, datetime
 from typing import TextIO
 
 from bestk_framework.plugin import spreadsheet_text
 
-from .roster import COUNTS, Rater, Roster
+from ..fieldwork.roster import COUNTS, GUEST, Rater, Roster
 
 #: The outcome of someone who has none yet, and so no code.
 UNFINISHED = "unfinished"
@@ -35,6 +36,17 @@ def write_people(roster: Roster, file: TextIO) -> None:
         )
 
 
+def ids_to_approve(roster: Roster) -> tuple[list[str], int]:
+    """Everyone from a panel who has the completion code, and how many of those are left out.
+
+    Raters send their own IDs, and one with a comma in it would approve someone else too.
+    """
+    done = (rater.id for rater in roster.raters.values() if rater.outcome == "completed")
+    ids = [id for id in done if not id.startswith(GUEST)]
+    plain = [id for id in ids if re.fullmatch(r"\w[\w.@-]*", id)]
+    return plain, len(ids) - len(plain)
+
+
 def totals(roster: Roster) -> dict[str, int]:
     """The number of people with each outcome that has any. Those who withdrew have only this."""
     counts = Counter({outcome or UNFINISHED: n for outcome, n in roster.outcomes.items()})
@@ -52,6 +64,8 @@ def _shortfall(roster: Roster, rater: Rater) -> str:
     """Why someone with the completion code has few ratings that count, or none."""
     if rater.id in roster.state["excluded"]:
         return "excluded"
+    if rater.screened:
+        return "screened out by the hidden reference"
     if rater.study_over:
         return "the study ended"
     is_lost = rater.outcome == "completed" and rater.tally["late"] and not rater.tally["counted"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from bestk_framework import Result
 
-from .roster import Roster, Task, Turn
+from ..fieldwork.roster import Roster, Task, Turn
 
 #: Leaving is worth a warning from this many people on, and this share of those who began.
 FEWEST, NOTABLE_SHARE = 3, 0.15

@@ -10,8 +10,7 @@ from statistics import StatisticsError, correlation, fmean
 
 from bestk_framework import Result
 
-from ..design.study import Design
-from .roster import Rater, Roster
+from ..fieldwork.roster import Rater, Roster
 
 #: Ratings that were skipped, and turns that were left, are worth a warning from this share on.
 NOTABLE_LOSS = 0.05
@@ -23,18 +22,12 @@ _CONTENDERS = 5
 _OPPOSED = -3.5
 
 
-def facts(roster: Roster | None, design: Design) -> dict[str, str]:
-    about = {"Title": design.title, "Question": design.question}
-    if roster is None:
-        return about
-    people = sum(bool(rater.tally["counted"]) for rater in roster.raters.values())
-    return about | {"People": f"{people:,}", "Ratings": f"{roster.tally['counted']:,}"}
-
-
 def remarks(roster: Roster, result: Result) -> Iterator[str]:
     lost = sum(turn.state in ("lapsed", "dropped") for turn in roster.turns.values())
     if result.people is not None and lost:
         yield f"Sessions that do not count, since their people left or failed the checks: {lost:,}."
+    if screened := sum(rater.screened for rater in roster.raters.values()):
+        yield f"People whom their ratings of the hidden reference screened out: {screened:,}."
 
 
 def conduct_warnings(roster: Roster, result: Result) -> Iterator[str]:

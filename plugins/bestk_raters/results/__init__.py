@@ -1,0 +1,1 @@
+"""What a study gives its owner: warnings, the facts for a paper, and the people to pay."""
