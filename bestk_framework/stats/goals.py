@@ -70,6 +70,8 @@ class Goal(abc.ABC):
     ordered = False
     #: Whether it claims only that k arms are as good as the rest. That has sharper tests.
     is_top = False
+    #: Whether to take smaller steps, which overshoot by less and keep fewer workers busy.
+    small_steps = False
     #: The arm that every claim compares with, if there is one.
     reference: int | None = None
     #: The goal of a built-in question: `Goal.of(n, k, wins=…, order=…, epsilon=…)`.

@@ -70,7 +70,7 @@ class Cheapest(Question):
 
     def goal(self, problem: Problem) -> Goal:
         assert problem.prices is not None
-        return CheapestGoal(problem.prices, float(self.margin))
+        return CheapestGoal(problem.prices, float(self.margin), problem.epsilon)
 
     def describe(self, result: ResultData, noun: str) -> Description:
         name, best = f'"{result.selected[0]}"', "lowest" if result.minimize else "best"
@@ -91,9 +91,11 @@ class Cheapest(Question):
 class CheapestGoal(Goal):
     """The answer is within the margin of every arm that may be the best, and no cheaper one is."""
 
-    def __init__(self, prices: Floats, margin: float) -> None:
+    small_steps = True
+
+    def __init__(self, prices: Floats, margin: float, epsilon: float) -> None:
         super().__init__(len(prices), 1)
-        self._prices, self._margin = prices, margin
+        self._prices, self._margin, self._epsilon = prices, margin, epsilon
         #: Shown not to be the best, and shown to be within the margin of it.
         self._beaten, self._good = np.zeros((2, self.n), dtype=bool)
 
@@ -122,6 +124,10 @@ class CheapestGoal(Goal):
 
         best = rivals[scores[rivals].argmax()]
         hopeful = np.flatnonzero(self._good | (is_open & (scores >= scores[best] - margin - slack)))
+        # Any answer whose claims are all shown will do, also if the estimates prefer another.
+        off = np.maximum(too_low.max(axis=1), ((prices < prices[:, None]) * too_close).max(axis=1))
+        if len(shown := np.flatnonzero(is_open & (off <= self._epsilon))):
+            hopeful = shown
         answer = hopeful[np.lexsort((-scores[hopeful], ~self._good[hopeful], prices[hopeful]))[0]]
         cheaper = np.flatnonzero(prices < prices[answer])
         return Claims(

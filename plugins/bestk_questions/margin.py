@@ -121,4 +121,4 @@ class NoWorse(Versus):
 
 
 class _NoWorseGoal(ReferenceGoal):
-    passes_at_bar = True
+    passes_at_bar = small_steps = True

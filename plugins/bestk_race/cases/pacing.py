@@ -19,6 +19,8 @@ RUN_GROWTH, STEP_CALLS = 0.12, 256
 BUDGET_PART, LAST_STEP_CALLS = 0.15, 32
 #: A pair grows by the least when it is nearly clear.
 LEAST_GROWTH, MOST_GROWTH = 0.15, 0.7
+#: For a goal with `small_steps`, a pair grows by this part of that.
+SMALL = 0.3
 #: Every arm starts with this many cases, before any is favoured.
 FIRST_CASES = 2
 #: The leaders may run ahead until they have this part of the calls of the arms that they face.
@@ -41,7 +43,9 @@ def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
     return wanted
 
 
-def catching_up(evidence: CaseEvidence, claims: Claims, problem: Problem, limits: Ints) -> Ints:
+def catching_up(
+    evidence: CaseEvidence, claims: Claims, problem: Problem, limits: Ints, small: bool = False
+) -> Ints:
     """More for the least clear of these claims."""
     counts, firsts, seconds = evidence.counts, claims.firsts, claims.seconds
     if not counts.any():
@@ -70,7 +74,8 @@ def catching_up(evidence: CaseEvidence, claims: Claims, problem: Problem, limits
         seconds = np.where(alone, firsts, seconds)
         growth, most = np.where(alone, MOST_GROWTH, growth), np.where(alone, ahead, most)
     seen = np.minimum(counts[firsts], counts[seconds])
-    depths = np.minimum(most, 1 + (1 + np.maximum(growth, LEAST_GROWTH)) * seen).astype(np.int64)
+    growth = np.maximum(growth, LEAST_GROWTH) * (SMALL if small else 1)
+    depths = np.minimum(most, 1 + (1 + growth) * seen).astype(np.int64)
     return _first_served(counts, np.column_stack([firsts, seconds])[order], depths[order], calls)
 
 

@@ -54,7 +54,8 @@ class CasesRule:
         if drift:
             wanted = together(evidence, self.goal.in_play(evidence), self.limits)
         else:
-            wanted = catching_up(evidence, self.watched.beyond(epsilon), self.problem, self.limits)
+            needed, small = self.watched.beyond(epsilon), self.goal.small_steps
+            wanted = catching_up(evidence, needed, self.problem, self.limits, small)
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")
