@@ -87,7 +87,7 @@ async function attempt(act) {
     await act();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.refused) return refuse(error.refused);
+    if (error.refused) return tell(error.refused);
     if (error.status === 403) return tell("bad_link");
     if (error.status !== 401 && error.status !== 409)
       return tell("error", { detail: error.message });
@@ -95,11 +95,6 @@ async function attempt(act) {
     session.remember("consent", null);
     location.reload();
   }
-}
-
-function refuse(cause) {
-  tell(cause, study[cause] ?? {});
-  returnToPanel();
 }
 
 async function start() {
@@ -232,7 +227,7 @@ function arrive() {
   if (session.recall("ending")) {
     end(session.recall("ending"));
     renewEnding().catch(() => {}); // No refusal may take the code off the page.
-  } else if (study.refused && !isPreview) refuse(study.refused);
+  } else if (study.refused && !isPreview) tell(study.refused);
   else if (session.recall("consent")) start();
   else if (session.recall("declined")) showDeclined();
   else if (study.full && !isPreview) end({ outcome: "full", ...study.full });

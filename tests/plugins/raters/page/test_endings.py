@@ -3,6 +3,7 @@
 import socket
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 TWO = "item,text\na,about a\nb,about b\n"
@@ -140,3 +141,38 @@ def test_a_corrected_code_reaches_someone_who_saw_the_old_one(serve, arrive):
     for each, code in [(rater, "RIGHT"), (other, "NEIN")]:
         each.page.reload()
         expect(each.code).to_have_text(code)
+
+
+@pytest.mark.parametrize("id", ["&PROLIFIC_PID=p1", ""], ids=["from a panel", "a guest"])
+def test_declining_in_a_leftover_tab_warns_before_it_ends_a_session(serve, arrive, id):
+    study = serve(TWO, CODES)
+    rater = arrive(study.link + id)
+    tabs = [type(rater)(rater.page.context.new_page()) for _ in range(2)]
+    for tab in tabs:
+        tab.page.goto(study.link + id)
+        tab.sees("Your consent")
+    rater.agree().press("3", "Enter").at_task(2)
+    tabs[0].click("I do not agree").sees("your session ends for good").click("Go on").at_task(2)
+    expect(tabs[1].click("I do not agree").click("End my session").code).to_have_text("NO")
+    assert [row["outcome"] for row in study.export("raters.csv")] == ["no_consent"]
+
+
+def test_a_missing_or_unfilled_id_is_told_so_before_any_consent(serve, arrive):
+    study = serve(TWO, "panel.require_id = true")
+    rater = arrive(study.link, 320).sees("which adds your ID to the link")
+    rater.page.goto(study.link + "&PROLIFIC_PID={{%PROLIFIC_PID%}}")
+    expect(rater.sees("has a placeholder").page.get_by_role("button")).to_have_count(0)
+    rater.page.goto(study.link + "&preview")
+    rater.agree()
+    assert study.dashboard()["raters"] == []
+    rater.page.goto(study.link + "&PROLIFIC_PID=p1")
+    rater.agree()
+
+
+def test_someone_from_the_pilot_is_kept_out(serve, arrive, tmp_path):
+    pilot = serve(TWO)
+    pilot.join("p1").rate_all()
+    pilot.interrupt()
+    study = serve(TWO, journal=tmp_path / "main.bestk", keep_out=[str(pilot.journal)])
+    rater = arrive(study.link + "&PROLIFIC_PID=p1").sees("You cannot take part")
+    expect(rater.code).to_be_hidden()

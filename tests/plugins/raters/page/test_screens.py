@@ -162,7 +162,8 @@ def test_the_reference_stays_in_view_and_covers_no_slider_that_has_the_focus(
         const { x, y, width, height } = element.getBoundingClientRect();
         return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
     }"""
-    for key in "aHgfdb":
+    rater.page.get_by_role("slider").last.focus()
+    for key in "1gfdba":
         assert rater.press(key).page.locator(":focus").evaluate(is_on_top), key
         expect(rater.page.locator(".reference")).to_be_in_viewport(ratio=0.99)
 
