@@ -15,7 +15,7 @@ import numpy as np
 
 from ..model.noise import Bounded, Noise, SubGaussian
 from ..model.sampler import sum_by_arm
-from ..model.vocabulary import Floats, Ints
+from ..model.vocabulary import Flags, Floats, Ints
 
 #: Bold stakes suit a pair that is far apart or seldom differs; small ones suit a near tie.
 STAKES = np.array([0.97, 0.7, *(0.45 / 2 ** np.arange(12))])
@@ -30,6 +30,8 @@ LEAST_STAKE = 0.3
 DEAREST_GAP = 4.5
 #: A whole list's mean difference is a tie if it is under this part of the differences' size.
 ROUNDING = 1e-9
+#: Where the noise is estimated, a value with this frequency or more must have had time to show.
+RARE_LOSS = 0.1
 #: Arrays of a number for each bet and difference are kept to about this size.
 MOST_CELLS = 1_000_000
 
@@ -45,6 +47,8 @@ class Step:
     sums: Floats
     #: For each stream, where its bound must be sharp. None for 0.
     aims: Floats | None = None
+    #: For each difference, one of the two scores that it is of, if they are known.
+    scores: Floats | None = None
 
     def total(self, values: Floats) -> Floats:
         return sum_by_arm(values, self.counts)
@@ -56,6 +60,12 @@ class Step:
         """For each difference, the sum of `values` over the earlier ones of its stream and step."""
         earlier: Floats = values.cumsum() - values
         return earlier - self.each(earlier[self.counts.cumsum() - self.counts])
+
+    def widen(self, least: Floats, most: Floats, values: Floats) -> None:
+        """Make each stream's range so far take in `values`, in place."""
+        for extreme, farther in (least, np.minimum), (most, np.maximum):
+            new = farther.reduceat(values, self.counts.cumsum() - self.counts)
+            extreme[:] = np.where(self.seen > 0, farther(extreme, new), new)
 
 
 class Bound(Protocol):
@@ -184,24 +194,42 @@ class Checkpoints:
         return bound
 
 
+def draws_to_see_a_loss(alpha: float, cases: float = math.inf) -> int:
+    """After this many, a value of frequency `RARE_LOSS` is unseen with probability ≤ `alpha`."""
+    draws, unseen = 0, 1.0
+    while unseen > alpha and draws < cases:
+        unseen *= 1 - RARE_LOSS / (1 - draws / cases)
+        draws += 1
+    return draws
+
+
 class TTest:
-    """A sequential t-test, which is exact for normal differences only.
+    """A sequential t-test, which is exact for normal differences only. It has three guards.
 
     A long lower tail makes a short stream look both high and steady. So the farthest difference
     below the mean counts `GUARD` more times in the variance, and more still if no difference lies
     as far above. `GUARD` keeps log-normal differences within about twice `alpha`.
+
+    A stream of one value, or of two with no loss, says nothing of the size of a loss. It gets no
+    bound until a loss of frequency `RARE_LOSS` would have shown, but for a chance of `alpha`.
+
+    A stream of nearly all zeros proves no lead. Its bound allows for unseen losses as large as the
+    range of the arms' own scores.
     """
 
-    size = 6
+    size = 9
     GUARD = 7.0
     #: The prior on the effect is worth this many differences.
     PRIOR = 2.0
+    #: Differences within this part of their size count as one value.
+    SAME = 1e-3
 
     def __init__(self, alpha: float, cases: int | None) -> None:
         self.alpha, self.cases = alpha, cases or math.inf
+        self.wait = draws_to_see_a_loss(alpha, self.cases)
 
     def update(self, state: Floats, step: Step) -> Floats:
-        precision, mean, squares, least, most, nonzero = state
+        precision, mean, squares, nonzero, least, most, lowest, highest, _ = state
         values, seen = step.values, step.seen + step.counts
         added = step.total(step.precisions)
         own = step.total(step.precisions * values) / added
@@ -209,10 +237,8 @@ class TTest:
         squares += (own - mean) ** 2 * added * precision / (precision + added)
         precision += added
         mean += (own - mean) * added / precision
-        for extreme, farther in (least, np.minimum), (most, np.maximum):
-            new = farther.reduceat(values, step.counts.cumsum() - step.counts)
-            extreme[:] = np.where(step.seen > 0, farther(extreme, new), new)
         nonzero += step.total(1.0 * (values != 0))
+        varied = self._has_varied(state[4:], step)
 
         below = (mean - least).clip(0, most - least)
         skew = 2 * below / np.where(most > least, most - least, 1)
@@ -220,10 +246,36 @@ class TTest:
         spread += self.GUARD * (below * skew**2) ** 2
         longer = seen + self.PRIOR
         needed = longer * (1 - (2 * self.alpha * np.sqrt(self.PRIOR / longer)) ** (2 / seen))
-        # No test of signs could do with fewer differences.
-        ready = (needed < seen) & (nonzero >= -math.log2(self.alpha))
+        ready = (needed < seen) & (varied | (seen >= self.wait))
         room = np.where(ready, seen * (seen - needed), 1)
-        return np.where(ready, mean - np.sqrt(np.maximum(needed, 0) * spread / room), -np.inf)
+        bound = np.where(ready, mean - np.sqrt(np.maximum(needed, 0) * spread / room), -np.inf)
+
+        # No test of signs could do with fewer differences.
+        signed = nonzero >= -math.log2(self.alpha)
+        if step.scores is None:
+            return np.where(signed, bound, -np.inf)
+        # Scores that have never moved have no range. They may yet fall to 0.
+        loss = np.select([highest > lowest, highest != 0], [highest - lowest, abs(highest)], 1)
+        unseen = (1 - self.alpha ** (1 / seen)) * (1 - seen / self.cases)
+        return np.where(
+            signed, bound, np.minimum(bound, 0) - unseen * np.maximum(loss, most - least)
+        )
+
+    def _has_varied(self, state: Floats, step: Step) -> Flags:
+        """Bring the ranges up to date. Has a stream shown three values, or two and a loss?"""
+        least, most, lowest, highest, third = state
+        old_ends = np.array([least, most])
+        step.widen(least, most, step.values)
+        if step.scores is not None:
+            step.widen(lowest, highest, step.scores)
+        same = self.SAME * np.maximum(-least, most) + ROUNDING * np.maximum(-lowest, highest)
+        low, high = least + same, most - same
+        third += step.total(
+            1.0 * ((step.each(low) < step.values) & (step.values < step.each(high)))
+        )
+        third += ((low < old_ends) & (old_ends < high) & (step.seen > 0)).sum(axis=0)
+        varied: Flags = (third > 0) | ((least < -same) & (least < high))
+        return varied
 
 
 class LowerBounds:
@@ -270,12 +322,14 @@ class LowerBounds:
         worst: Floats,
         precisions: Floats | None = None,
         aims: Floats | None = None,
+        scores: Floats | None = None,
     ) -> None:
         """At least one more difference for each of `streams`: as recorded, and at its lowest."""
         values, totals, lower = values / self.unit, self.totals[:, streams], self.lower[streams]
         precisions = np.ones(len(values)) if precisions is None else precisions
         aims = aims / self.unit if aims is not None and aims.any() else None
-        step = Step(counts, worst / self.unit, precisions, totals[0], totals[3], aims)
+        scores = None if scores is None else scores / self.unit
+        step = Step(counts, worst / self.unit, precisions, totals[0], totals[3], aims, scores)
         for bound, states in zip(self.bounds, self.states, strict=True):
             state = np.ascontiguousarray(states[:, streams])
             lower = np.maximum(lower, self.unit * bound.update(state, step))
@@ -290,9 +344,11 @@ class LowerBounds:
     def _certain(self, totals: Floats, cases: int) -> Floats:
         """The least and the most that the rest of the list could make of the means.
 
-        The least takes each difference at its worst, as the bets do.
+        The least takes each difference at its worst, as the bets do. But a list that has been
+        scored to its end is a full evaluation, which is exact about the scores as recorded.
         """
         counts, sums, squares, worst_sums = totals
+        worst_sums = np.where(counts < cases, worst_sums, sums)
         slack = np.where(counts < cases, self.span, 0) * (cases - counts)
         ends = (self.unit * np.array([worst_sums, sums]) + np.array([-slack, slack])) / cases
         return np.where(abs(ends) <= ROUNDING * self.unit * np.sqrt(squares / counts), 0, ends)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..model.noise import Bounded, Noise, SubGaussian
 from ..model.vocabulary import Floats, Ints
-from .differences import ROUNDING, Bets, LowerBounds
+from .differences import ROUNDING, Bets, LowerBounds, TTest
 
 #: A pair's variance is drawn towards that of all the pairs asked about, by this many cases.
 POOLED_CASES = 4
@@ -82,7 +82,13 @@ class Differences:
         if doubtful is None:
             return self
         low, high = np.where(doubtful, -span, self.low), np.where(doubtful, span, self.high)
-        return Differences(self.values, low, high)
+        return attrs.evolve(self, low=low, high=high)
+
+
+@attrs.frozen(eq=False)
+class _WithScores(Differences):
+    #: The first arm's own. Their range tells the t-test how far two like arms might yet differ.
+    scores: Floats
 
 
 class PairTable(PairBounds):
@@ -114,6 +120,7 @@ class PairTable(PairBounds):
         elif isinstance(noise, SubGaussian):  # The two arms may be opposed.
             noise = noise.scaled(2)
         self._streams = LowerBounds(alpha, noise, cases, approximate)
+        self._has_t_test = isinstance(self._streams.bounds[-1], TTest)
         #: No difference is larger than this.
         self.span = self._streams.span
         # An ordered pair has a stream, found by its key. Stream 0 stands for those never fed.
@@ -131,13 +138,15 @@ class PairTable(PairBounds):
         if self._signs:
             doubtful = None if repeated is None else repeated[0] | repeated[1]
             return Differences.of(np.sign(firsts - seconds)).doubting(doubtful, 1.0)
+        values = firsts - seconds
         if repeated is None or not isinstance(self._noise, Bounded):
-            return Differences.of(firsts - seconds)
+            return _WithScores(values, values, values, firsts)
         low, high, (first, second) = self._noise.low, self._noise.high, repeated
-        return Differences(
-            firsts - seconds,
+        return _WithScores(
+            values,
             np.where(first, low, firsts) - np.where(second, high, seconds),
             np.where(first, high, firsts) - np.where(second, low, seconds),
+            firsts,
         )
 
     def add(
@@ -159,6 +168,7 @@ class PairTable(PairBounds):
         i, j, counts = i[counts > 0], j[counts > 0], counts[counts > 0]
         if not len(counts):
             return
+        scores = differences.scores if isinstance(differences, _WithScores) else None
         streams = self._open(np.concatenate([i * self.n + j, j * self.n + i]))
         self._streams.add(
             streams,
@@ -167,6 +177,7 @@ class PairTable(PairBounds):
             np.concatenate([differences.low, -differences.high]),
             None if precisions is None else np.tile(precisions, 2),
             self._aims(np.concatenate([i, j]), np.concatenate([j, i])) if self._aims else None,
+            np.tile(scores, 2) if scores is not None and self._has_t_test else None,
         )
         # Bounds that have crossed are swapped, so that two arms never beat each other.
         both = self._streams.lower[streams].reshape(2, -1)
@@ -191,6 +202,12 @@ class PairTable(PairBounds):
         counts, sums = self._streams.totals[:2, self._find(firsts, seconds)]
         means: Floats = self._streams.unit * sums / np.maximum(counts, 1)
         return means
+
+    def is_steady(self, firsts: ArrayLike, seconds: ArrayLike) -> NDArray[np.bool_]:
+        """Whether all of each pair's differences have been equal, up to rounding."""
+        counts, sums, squares = self._streams.totals[:3, self._find(firsts, seconds)]
+        steady: NDArray[np.bool_] = sums**2 >= (1 - ROUNDING) * counts * squares
+        return steady
 
     def variances(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
         """A guess, above 0, at the variance of one difference. The pairs borrow from each other."""

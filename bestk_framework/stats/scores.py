@@ -15,6 +15,7 @@ import numpy as np
 from ..model.noise import Bounded, Estimated, SubGaussian
 from ..model.sampler import Batch, Sampler, Stopped, sum_by_arm
 from ..model.vocabulary import Floats, Ints
+from .differences import draws_to_see_a_loss
 
 PILOT = 20
 MOST_PILOTS = 10
@@ -44,10 +45,13 @@ class Scorer(abc.ABC):
         return _BoundedScorer(n, noise) if isinstance(noise, Bounded) else KnownScorer(n, noise)
 
     @staticmethod
-    async def prepare(sampler: Sampler, n: int) -> Scorer:
-        """The scorer for the sampler's noise model. `Estimated` draws its pilot samples here."""
+    async def prepare(sampler: Sampler, n: int, delta: float = 0.05, rows: bool = False) -> Scorer:
+        """The scorer for the sampler's noise model. `Estimated` draws its pilot samples here.
+
+        `delta` sets how long it waits for an arm to vary. With `rows`, all arms get as many.
+        """
         if isinstance(sampler.noise, Estimated):
-            return await _EstimatedScorer.from_pilot(sampler, n)
+            return await _EstimatedScorer.from_pilot(sampler, n, delta, rows)
         return Scorer.of(sampler.noise, n)
 
     @abc.abstractmethod
@@ -154,7 +158,7 @@ class _EstimatedScorer(Scorer):
         self._most = np.full(n, -np.inf)
 
     @classmethod
-    async def from_pilot(cls, sampler: Sampler, n: int) -> Scorer:
+    async def from_pilot(cls, sampler: Sampler, n: int, delta: float, rows: bool) -> Scorer:
         arms, pilots = np.arange(n), []
         for _ in range(MOST_PILOTS):
             pilots.append(await sampler.draw(arms, PILOT, allow_short=True))
@@ -171,6 +175,12 @@ class _EstimatedScorer(Scorer):
         rough = cls(n, float(np.median(values)), float(np.ptp(values)))
         for pilot in pilots:
             rough.add(pilot)
+        # An arm that has shown one value may have a rare one that is far worse, or far better.
+        steady = np.flatnonzero(rough._most == rough._least)
+        lacking = draws_to_see_a_loss(delta / n) - PILOT * len(pilots)
+        if len(steady) and lacking > 0:
+            pilots.append(await sampler.draw(arms if rows else steady, lacking, allow_short=True))
+            rough.add(pilots[-1])
         variances = (rough._deviations / np.maximum(rough.counts - 1, 1))[
             rough._most > rough._least
         ]

@@ -18,6 +18,6 @@ async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
         return await DuelsRule(problem, sampler, board).run()
     if problem.rows or not question_of(problem).is_top:
         return await CasesRule(problem, sampler, board).run()
-    scorer = await Scorer.prepare(sampler, problem.n)
+    scorer = await Scorer.prepare(sampler, problem.n, problem.delta, problem.drift)
     rule = DriftRule if problem.drift else IndependentRule
     await rule(problem, sampler, board, scorer).run()

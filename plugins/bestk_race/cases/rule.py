@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from bestk_framework import Estimated
 from bestk_framework.plugin import (
     Batch,
     Board,
@@ -21,8 +22,9 @@ from bestk_framework.plugin import (
 from ..posting import Poster
 from .pacing import ENDLESS, catching_up, together
 
-#: With no noise model, two arms that are alike on this many endless cases are given up on.
-MOST_ALIKE = 200
+#: With no noise model, two arms that are alike on this many endless cases are given up on, if
+#: their bound is still this many times too wide. Its width falls as one over the cases.
+MOST_ALIKE, MOST_TOO_WIDE = 200, 100
 #: Among this many arms, all pairs are compared at the end, which narrows the ranks.
 MOST_FULLY_COMPARED = 200
 #: Beyond this many open pairs, the arms' own intervals do most of the work if they count.
@@ -109,18 +111,21 @@ class CasesRule:
         return scores
 
     def _give_up_on_twins(self) -> None:
-        claims, pairs = self.claims, self.evidence.pairs
-        if self.problem.cases or np.isfinite(claims.tolerance):
+        problem, pairs = self.problem, self.evidence.pairs
+        if problem.cases or np.isfinite(pairs.span) or not isinstance(problem.noise, Estimated):
             return
-        unbounded = np.isinf(claims.shortfalls)
-        firsts, seconds = claims.firsts[unbounded], claims.seconds[unbounded]
-        twins = (pairs.counts(firsts, seconds) >= MOST_ALIKE) & (pairs.means(firsts, seconds) == 0)
+        claims = self.claims.beyond(problem.epsilon)
+        firsts, seconds = claims.firsts, claims.seconds
+        widths, allowed = -pairs.lower(firsts, seconds), problem.epsilon - claims.levels
+        twins = pairs.is_steady(firsts, seconds) & (pairs.means(firsts, seconds) == 0)
+        twins &= (pairs.counts(firsts, seconds) >= MOST_ALIKE) & (widths > MOST_TOO_WIDE * allowed)
         if twins.any():
             a, b = self.board.names([firsts[twins][0], seconds[twins][0]])
+            advice = "That would take too long to prove to so fine a tolerance. Allow a wider one."
             raise Stopped(
                 "exhausted",
-                warning=f"{a} and {b} differ too seldom for their noise to be estimated. "
-                "Declare it with --scale, and allow for a tie with --epsilon.",
+                warning=f"{a} and {b} scored the same on each of {MOST_ALIKE} cases or more. "
+                + (advice if allowed[twins][0] > 0 else "Allow for a tie with --epsilon."),
             )
 
 

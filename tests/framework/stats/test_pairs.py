@@ -95,8 +95,10 @@ def test_a_million_arms_take_memory_only_for_the_pairs_that_were_fed():
     assert (table.lower(3, 4), table.counts(3, 4)) == (-1, 0)
 
 
-def test_the_end_of_a_list_does_not_make_repeated_calls_count():
+def test_repeated_calls_count_at_their_worst_until_the_list_ends():
     """Three of five losses were cut off, and came back as wins."""
-    table, repeated = PairTable(2, ALPHA, UNIT, cases=10), np.arange(10) < 3
-    table.add(0, 1, 10, Differences.of([1] * 8 + [-1] * 2).doubting(repeated, table.span))
-    assert (table.lower(0, 1), table.upper(0, 1)) == (0, pytest.approx(0.6))
+    table, repeated = PairTable(2, ALPHA, UNIT, cases=10), np.arange(9) < 3
+    table.add(0, 1, 9, Differences.of([1] * 8 + [-1]).doubting(repeated, table.span))
+    assert table.lower(0, 1) == 0
+    table.add(0, 1, 1, Differences.of([-1]))
+    assert table.lower(0, 1) == table.upper(0, 1) == pytest.approx(0.6)

@@ -141,7 +141,7 @@ async def test_no_case_is_scored_twice_and_concurrency_changes_nothing():
 def test_with_no_scale_arms_that_never_differ_end_the_run_with_a_hint():
     arms = dict.fromkeys("ab", lambda: random.Random(current_draw().seed).random())
     result = select_sync(arms, 1, paired=True, plugins=REGISTRY)
-    assert (result.status, "--scale" in result.warnings[0]) == ("exhausted", True)
+    assert (result.status, "--epsilon" in result.warnings[0]) == ("exhausted", True)
 
 
 @pytest.mark.parametrize("drift", [False, True])
