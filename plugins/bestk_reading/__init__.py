@@ -1,9 +1,10 @@
 """From a file as people export it to its ratings or votes, with who gave each."""
 
 from bestk_framework import hookimpl
-from bestk_framework.plugin import Format, TableFormat
+from bestk_framework.plugin import Format, Reader, TableFormat
 
-from .formats import built_in
+from .formats import BUILT_IN
+from .logs.known import read_known
 from .options import Reading, reading_keywords, reading_params
 from .ratings import ASSUMED_SCALE, Ratings
 from .read import read_ratings
@@ -26,4 +27,9 @@ __all__ = [
 
 @hookimpl
 def bestk_formats() -> list[Format | TableFormat]:
-    return built_in()
+    return list(BUILT_IN)
+
+
+@hookimpl
+def bestk_readers() -> list[Reader]:
+    return [Reader("files", "Any file that `analyze` reads, for --known.", read_known)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
@@ -14,15 +15,17 @@ from bestk_framework.plugin import Floats, Ints
 
 from .cells.lookup import Texts, merge
 from .columns.describe import Column
-from .columns.groups import GroupColumns, is_plain_id
+from .columns.groups import NOBODY, GroupColumns, is_plain_id
 from .columns.names import loosely
 from .responses import Grouping, Responses
-from .wording import counted
+from .wording import counted, typed
 
 #: Fewer ratings than this are often in order by chance.
 _SORTED_BY_CHANCE = 8
 #: Beyond this, people who have a row each go by its number, which saves keeping their names.
 _MANY_ROWS = 100_000
+#: An address, or an ID such as "U7", is one person's even if it fills the column.
+_SOMEONE = re.compile(r"@|[^\W\d].*\d")
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -62,7 +65,7 @@ class Authors:
             return Grouping(firsts[:size, None], range(1, size + 1), str(column))
         codes, names = self.texts[column].coded()
         if noun == "person":  # "Ann" is "ann", and to merge two people only proves less.
-            codes, names = merge(codes, names, loosely)
+            codes, names = merge(codes, names, _person)
         codes, is_guess = codes[:size], column in self.columns.guessed
         is_filled = ~np.isnan(self.bare.cells).all(axis=1)
         is_used = np.bincount(codes[is_filled], minlength=len(names)) > 0
@@ -70,6 +73,13 @@ class Authors:
         if not any(compress(names, is_used)):
             if not is_guess:
                 raise InputError(f"{option} names {column}, which is empty. Give {option} none.")
+            return None
+        is_alone = noun == "person" and number == 1
+        if is_guess and is_alone and not _SOMEONE.search(names[is_used.argmax()]):
+            notes.append(
+                f"Skipped {column}, which has one value and so tells no raters apart. If one "
+                f"person gave all of these, add --rater {typed(column.name)}."
+            )
             return None
         if is_guess and noun == "case" and (number == 1 or self._is_no_case(column, codes)):
             notes.append(f"Skipped {column}, which names no cases that the items share.")
@@ -95,6 +105,10 @@ class Authors:
         item_of = np.zeros(codes.max() + 1, dtype=np.int64)
         item_of[codes] = items
         return bool((item_of[codes] == items).all())
+
+
+def _person(name: str) -> str:
+    return "" if NOBODY.fullmatch(name) else loosely(name)
 
 
 def _is_sorted(values: Floats) -> bool:

@@ -2,22 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial, reduce
 from itertools import compress, count, islice
 from operator import iadd
+
+import attrs
 
 from bestk_framework import InputError
 from bestk_framework.plugin import TableFormat
 
 from .cells.values import BadCell
 from .columns.describe import Column, find_column, matches
+from .columns.names import words_of
 from .options import Reading
 from .tables import Table, fold, is_number, tidy
-from .wording import counted, listed, quoted
+from .wording import counted, listed, quoted, typed
 
 Test = Callable[[str], bool]
+
+_KIND = re.compile(r"(metric|scorer)( name)?")
+
+
+def with_metric(table: Table, reading: Reading) -> Reading:
+    """In a plain table, `--metric` names a column, or else the rows of a column "metric"."""
+    if reading.metric is None:
+        return reading
+    if table.find(reading.metric) is None:
+        for name in table.header:
+            if _KIND.fullmatch(words_of(name)):
+                where = {**reading.where, name: reading.metric}
+                return attrs.evolve(reading, metric=None, where=where)
+    find_column(table, reading.metric, "--metric")
+    return attrs.evolve(reading, metric=None, value=reading.metric)
 
 
 class Selection:
@@ -27,7 +46,7 @@ class Selection:
         self.table = table
         #: By column: what leaves rows out, and the test of a cell.
         self._filters: dict[int, tuple[str, Test]] = {}
-        status = tool.status if tool and not tool.keep else None
+        status = tool.status if tool and tool.drops_marked else None
         if tool and status and (index := table.find(status)) is not None:
             cause = f"The column {quoted(table.header[index])}"
             self._filters[index] = cause, cache(partial(_is_none_of, tool.marks))
@@ -35,6 +54,26 @@ class Selection:
             test = cache(partial(_matches_any, globs))
             self._filters[find_column(table, name, "--where")] = "--where", test
         self._left_out: Counter[str] = Counter()
+
+    def leave_out(self, column: Column, summaries: frozenset[str]) -> None:
+        cause = f"As a summary, {listed(sorted(summaries))} in {column}"
+        self._filters.setdefault(column.index, (cause, cache(partial(_is_none_of, summaries))))
+
+    def refuse_mixtures(self, columns: Sequence[Column], used: Collection[Column | None]) -> None:
+        """Scores of several kinds must not be averaged, unless --where asks for them."""
+        for column in columns:
+            is_free = column not in used and column.index not in self._filters
+            is_filter = column.words == "filter" and "doc_id" in self.table.header
+            if is_free and column.holds_text and (is_filter or _KIND.fullmatch(column.words)):
+                kinds = [
+                    text for text in dict.fromkeys(map(tidy, self.count_texts([column]))) if text
+                ]
+                if len(kinds) > 1:
+                    raise InputError(
+                        f"{self.table.name} has several values of {column} ({listed(kinds, 12)}), "
+                        "which bestk does not average. Choose, as with "
+                        f"--where {typed(f'{column.name}={kinds[0]}')}."
+                    )
 
     def chunks(self, *, numbered: bool = False) -> Iterator[list[str]]:
         """Many rows at a time, end to end. If `numbered`, a row's number is its last cell."""

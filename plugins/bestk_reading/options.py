@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -93,6 +94,16 @@ class Reading:
                 "With --rows or --counts each row is an item, so no column names raters or cases. "
                 "Leave out --rater and --case."
             )
+        if self.metric is not None and self.value not in (None, self.metric):
+            raise InputError("--metric and --value both name the scores. Give one.")
+        try:
+            re.compile(self.item_pattern or "")
+        except re.error as error:
+            raise InputError(
+                f"--item-pattern takes a regular expression, such as '([^/]+)/': {error}."
+            ) from error
+        if self.failure_score is not None and not math.isfinite(self.failure_score):
+            raise InputError(f"--failure-score must be finite, not {self.failure_score}.")
         if self.header_row is not None and self.header_row < 0:
             raise InputError(f"--header-row must be 0 or more, not {self.header_row}.")
         if self.min_ratings < 1:
@@ -106,8 +117,10 @@ def reading_params() -> list[click.Parameter]:
         return click.Option(names, metavar=metavar, help=help, **more)
 
     return [
-        click.Argument(["file"]),
+        click.Argument(["file"], nargs=-1, required=True, metavar="FILE..."),
         option("--item", metavar="COL", help="The column that names the items."),
+        option("--item-pattern", metavar="REGEX", help="Name each item by this part of its name."),
+        option("--metric", metavar="NAME", help="Which of a log's scores to read."),
         option("--value", metavar="COL", help="One row a rating: the column that holds it."),
         option(
             "--columns",

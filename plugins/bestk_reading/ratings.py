@@ -126,10 +126,15 @@ class Ratings:
         if isinstance(declared, Bounded) and not declared.low <= low <= high <= declared.high:
             at = self.levels.argmin() if low < declared.low else self.levels.argmax()
             value = f"{self.levels[at]:.15g}"
+            off = np.unique(
+                self.levels[(self.levels < declared.low) | (self.levels > declared.high)]
+            )
+            codes = " ".join(f"--missing {code:.15g}" for code in off[:3])
+            way_out = f" or, if it means no rating, add {codes}"
             raise InputError(
                 f"{self.source}: {quoted(self.names[self.owners[at]])} has the rating {value}, "
-                f"which is not {declared}. Widen --scale or, if it means no rating, add "
-                f"--missing {value}."
+                f"which is not {declared}. Widen --scale"
+                f"{way_out if len(off) <= 3 else f': they run from {low:g} to {high:g}'}."
             )
         return declared or Bounded(low, high)
 

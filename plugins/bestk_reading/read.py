@@ -1,179 +1,187 @@
-"""From a file to each item's ratings, with an account of what was read."""
+"""From files, folders or a data frame to each item's ratings, by whichever format they are in."""
 
 from __future__ import annotations
 
-import re
+import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
 
 import attrs
-import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Ints, TableFormat
+from bestk_framework.plugin import Score
 
-from .authors import Authors
-from .cells.values import Cells, Counts
-from .columns.describe import Column, describe_columns, find_column
-from .columns.groups import is_declined
-from .columns.names import note_alike, shorten
-from .filters import Selection
+from .logs.choose import Chosen, Hint, UnknownName, as_options
+from .logs.collect import Log
+from .logs.read import read_log
+from .logs.rows import RowWriter, shortened
 from .options import Reading
-from .ratings import Ratings, keep_items
-from .responses import Responses
-from .scores.layout import Layout, Shape, choose_layout
-from .scores.scan import Scan, scan_table
-from .scores.tally import tally_counts, tally_ratings
-from .scores.totals import count_rows_of_totals
-from .sources import known_formats, table_format
-from .tables import Source, Table, fold, read_table, tidy
-from .votes.read import read_votes, refuse_votes
-from .wording import counted, listed, quoted, typed
+from .ratings import Ratings
+from .scores.read import read_scores
+from .sources import (
+    Formats,
+    Sources,
+    file_format,
+    known_formats,
+    label_files,
+    list_files,
+    paths_of,
+    table_format,
+)
+from .tables import Table, read_table
+from .tables.grids import ListGrid
+from .tables.text import read_bytes
+from .wording import counted, listed
 
-#: Beyond this, sums of squares are no longer safe in floating point.
-_LARGEST = 1e100
+Read = tuple[Ratings, Chosen | None]
+
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet"}
+#: Its files are told by their shape alone, so beside another tool's they are something else.
+_BY_SHAPE = "nested"
 
 
-def read_ratings(source: Source, reading: Reading) -> Ratings:
-    table = read_table(source, reading.header_row, sheet=reading.sheet)
-    tool = table_format(table, known_formats(reading.plugins))
-    selection = Selection(table, reading, tool)
-    cells = (Counts if reading.counts else Cells)(table, reading)
-    named = {"--rater": reading.rater, "--case": reading.case}
-    taken = [find_column(table, n, flag) for flag, n in named.items() if n and not is_declined(n)]
-    columns = describe_columns(table, cells, tool, taken)
-    if tool and tool.keep and not reading.where:
-        table.notes += _note_marked(columns, tool)
+def read_ratings(source: Sources, reading: Reading) -> Ratings:
+    return read_source(source, reading)[0]
+
+
+def read_source(source: Sources, reading: Reading, hint: Hint | None = None) -> Read:
+    """The ratings, and a log's rows too. A caller with its own `hint` gets the cases in full."""
+    paths = paths_of(source)
+    if len(paths) == 1 and (paths[0].is_fifo() or paths[0].is_char_device()):
+        return _read_pipe(paths[0], reading, hint)
+    reader = _Reader(source, paths, reading, known_formats(reading.plugins), hint)
+    if reading.columns or reading.rows or reading.counts:
+        return reader.read(as_table=True)
     if reading.votes:
-        return read_votes(selection, reading, columns, cells)
-    refuse_votes(selection, reading, columns, cells)
-    layout = choose_layout(table, reading, columns, cells, tool)
-    scan = scan_table(selection, layout, cells)
-    notes = [*table.notes, *layout.notes, *selection.notes()]
-    if totals := count_rows_of_totals(scan, layout):
-        scan = _without_last(scan, totals)
-        notes.append("Skipped the totals or averages below the ratings.")
-
-    if layout.shape is Shape.WIDE:
-        names, prefix = _column_names(table, layout, scan)
-        if prefix:
-            notes.append(f"Dropped {quoted(prefix)} from the front of each name.")
-    else:
-        names = scan.names
-        if (
-            tool and tool.name == "bestk-export"
-        ):  # Our export puts an apostrophe before what a spreadsheet would run.
-            names = [re.sub(r"^'(?= ?[-=+@])", "", name) for name in names]
-        _refuse_nameless(selection, layout, scan)
-        notes += _repeats(layout, scan)
-    if legend := cells.legend():
-        notes.append(f"Labels: {', '.join(legend)}.")
-    if not reading.counts and (gaps := int(np.isnan(scan.values).sum())):
-        kinds = ", ".join(quoted(text) if text else "blank" for text in list(cells.blanks)[:6])
-        notes.append(f"Skipped {counted(gaps, 'cell')} with no rating ({kinds or 'missing'}).")
-
-    ratings = _gather(table, reading, layout, scan, names)
-    notes = [_headline(ratings, layout), *notes, *ratings.notes]
-    return attrs.evolve(ratings, notes=notes, lists_skips=bool(tool and tool.lists_skips))
+        try:
+            return reader.read(as_table=True)
+        except InputError:
+            if reader.is_log():
+                return reader.read(as_table=False)
+            raise
+    try:
+        return reader.read(as_table=False)
+    except UnknownName:
+        # The options may name the columns that the file has as a plain table.
+        if reading.value is not None:
+            with suppress(InputError):
+                return reader.read(as_table=True)
+        raise
 
 
-def _note_marked(columns: list[Column], tool: TableFormat) -> Iterator[str]:
-    for column in columns:
-        marks = sorted({text for text in column.texts if fold(text) in tool.marks})
-        if marks and column.name == tool.status:
-            where = typed(f"{column.name}={tool.keep}")
-            yield f"Counted the rows marked {listed(marks)}; --where {where} leaves them out."
+def _read_pipe(path: Path, reading: Reading, hint: Hint | None) -> Read:
+    """A pipe can be read only once, and telling a file's format reads it too."""
+    with tempfile.TemporaryDirectory() as folder:
+        (copy := Path(folder, path.name)).write_bytes(read_bytes(path))
+        try:
+            ratings, chosen = read_source(copy, reading, hint)
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), str(path))) from error
+    notes = [note.replace(str(copy), str(path)) for note in ratings.notes]
+    return attrs.evolve(ratings, source=str(path), notes=notes), chosen
 
 
-def _without_last(scan: Scan, rows: int) -> Scan:
-    keys = scan.keys[:-rows]
-    # Names are numbered as they first appear, so those of the last rows come last.
-    names = scan.names[: keys.max(initial=-1) + 1]
-    return attrs.evolve(scan, values=scan.values[:-rows], keys=keys, names=names)
+@attrs.frozen
+class _Reader:
+    source: Sources
+    paths: list[Path]
+    reading: Reading
+    formats: Formats
+    hint: Hint | None
 
+    @property
+    def name(self) -> str:
+        first, *others = self.paths
+        return f"{first} and {len(others):,} more" if others else str(first)
 
-def _column_names(table: Table, layout: Layout, scan: Scan) -> tuple[list[str], str]:
-    for place, column in enumerate(layout.sources):
-        if not column.name and not np.isnan(scan.values[:, place]).all():
-            raise InputError(
-                f"{table.name}: {column} has ratings but no name in row {table.header_row}. "
-                "If the items' names are in another row, give its number with --header-row."
+    def is_log(self) -> bool:
+        return any(file_format(file, self.formats) for file in list_files(self.paths))
+
+    def read(self, *, as_table: bool) -> Read:
+        if not self.paths:
+            frame = read_table(self.source, self.reading.header_row, sheet=self.reading.sheet)  # type: ignore[arg-type]
+            return self._tables(frame.name, [frame], ["frame"], as_table)
+        files = list_files(self.paths)
+        tools = {} if as_table else {file: file_format(file, self.formats) for file in files}
+        found = {tool.name: tool for tool in tools.values() if tool}
+        if len(found) > 1:
+            found.pop(_BY_SHAPE, None)
+        if len(found) > 1:
+            examples = {tool.name: file for file, tool in tools.items() if tool}
+            kinds = " and ".join(f"{name} ({examples[name]})" for name in found)
+            raise InputError(f"{self.name} has files of {kinds}. Name only one tool's files.")
+        if found:
+            (tool,) = found.values()
+            used = [file for file in files if tools[file] is tool]
+            log = Log(tool, self.reading, contents=self.hint is not None)
+            for file, label in zip(used, label_files(used), strict=True):
+                log.add(str(file), label, _lazily(tool.read, file))
+            ratings, chosen = read_log(log, self.name, self.reading, self.hint or as_options)
+        else:
+            used = [f for f in files if f in self.paths or f.suffix.lower() in _TABLES]
+            if not used:
+                raise InputError(f"{self.name} holds no tables or logs. Check the folder.")
+            tables = (
+                read_table(file, self.reading.header_row, sheet=self.reading.sheet) for file in used
             )
-    times = Counter(column.name for column in layout.sources)
-    headers = {
-        column: f"{column.name} (column {column.index + 1})"
-        if times[column.name] > 1
-        else column.name
-        for column in layout.sources
-        if column.name
-    }
-    is_repeated = len(set(times) - {""}) < len(headers)
-    short, prefix = (list(headers.values()), "") if is_repeated else shorten(list(headers.values()))
-    names = dict(zip(headers, short, strict=True))
-    return [names.get(column, "") for column in layout.sources], prefix
+            ratings, chosen = self._tables(self.name, tables, label_files(used), as_table)
+        if skipped := sorted(map(str, set(files) - set(used))):
+            note = (
+                f"Skipped {counted(len(skipped), 'other file')}: {listed(skipped, 2, whole=True)}."
+            )
+            ratings = attrs.evolve(ratings, notes=[*ratings.notes, note])
+        return ratings, chosen
+
+    def _tables(
+        self, name: str, tables: Iterable[Table], labels: Sequence[str], as_table: bool
+    ) -> Read:
+        """They are opened one at a time."""
+        first = next(rest := iter(tables))
+        tool, tables = table_format(first, self.formats), chain([first], rest)
+        if tool and tool.read and not as_table:
+            log = Log(tool, self.reading, contents=self.hint is not None)
+            for table, label in zip(tables, labels, strict=True):
+                if table_format(table, self.formats) is not tool:
+                    raise InputError(f"{table.name} is unlike {first.name}. Name only one kind.")
+                rows = (dict(zip(table.header, row, strict=True)) for _, row in table)
+                log.add(table.name, label, _lazily(tool.read, rows))
+            return read_log(log, name, self.reading, self.hint or as_options)
+        return read_scores(
+            _stack(name, tables, labels) if labels[1:] else first, self.reading, tool
+        ), None
 
 
-def _refuse_nameless(selection: Selection, layout: Layout, scan: Scan) -> None:
-    if layout.key is None or "" not in scan.names:
-        return
-    if np.isnan(scan.values[scan.keys == scan.names.index("")]).all():
-        return
-    line = next(
-        line
-        for line, row in selection.rows()
-        if not tidy(row[layout.key.index]) and any(row[c.index] for c in layout.sources)
-    )
-    raise InputError(
-        f"{selection.table.place(line)} has a rating and no item in {layout.key}. Fill it in, or "
-        f"leave such rows out with --where {typed(f'{layout.key.index + 1}=?*')}."
-    )
+def _lazily(read: Callable[[Any], Iterable[Score | str]], given: object) -> Iterator[Score | str]:
+    """So that a format which returns a list fails where one that yields would."""
+    yield from read(given)
 
 
-def _repeats(layout: Layout, scan: Scan) -> Iterator[str]:
-    if layout.shape is not Shape.LONG:
-        rows = np.bincount(scan.keys, minlength=len(scan.names)).tolist()
-        if repeats := {name: n for name, n in zip(scan.names, rows, strict=True) if name and n > 1}:
-            merged = sum(repeats.values()) - len(repeats)
-            yield f"Merged {counted(merged, 'row')} that repeat a name: {listed(list(repeats), 2)}."
-    yield from note_alike(scan.names)
-
-
-def _gather(
-    table: Table, reading: Reading, layout: Layout, scan: Scan, names: list[str]
-) -> Ratings:
-    if reading.counts:
-        owners, levels, counts = tally_counts(scan, reading.counts.values())
-    else:
-        owners, levels, counts = tally_ratings(scan, layout.shape)
-    if not len(levels):
-        raise InputError(
-            f"{table.name} has no ratings in {listed(layout.sources)}. Check the columns."
-        )
-    if abs(levels).max() > _LARGEST:
-        raise InputError(f"{table.name} has a rating beyond ±{_LARGEST:g}. Use a larger unit.")
-
-    sizes = np.bincount(owners, weights=counts, minlength=len(names))
-    places, notes = keep_items(table.name, names, sizes, reading.min_ratings, "ratings")
-    authors = None if reading.counts else _authors(reading, layout, scan, places)
-    return Ratings.of(table.name, names, places, (owners, levels, counts), notes, authors)
-
-
-def _authors(reading: Reading, layout: Layout, scan: Scan, places: Ints) -> Authors:
-    items = places[None, :] if layout.shape is Shape.WIDE else places[scan.keys][:, None]
-    axis = None if is_declined(reading.rater) else {Shape.WIDE: 0, Shape.ROWS: 1}.get(layout.shape)
-    return Authors(Responses(scan.values, items), layout.groups, scan.texts, axis)
-
-
-def _headline(ratings: Ratings, layout: Layout) -> str:
-    shape = layout.shape.value
-    if layout.shape is Shape.LONG:
-        shape += f", {layout.sources[0]} by {layout.key}"
-    elif layout.shape is not Shape.WIDE:
-        shape += f", named by {layout.key or 'row number'}"
-    fewest, most = ratings.sizes.min(), ratings.sizes.max()
-    each = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return (
-        f"Read {ratings.source} ({shape}): {counted(len(ratings.names), 'item')}, "
-        f"{counted(int(ratings.sizes.sum()), 'rating')} ({each} an item), "
-        f"from {ratings.levels.min():g} to {ratings.levels.max():g}."
-    )
+def _stack(name: str, tables: Iterable[Table], labels: Sequence[str]) -> Table:
+    """One table, in which columns of one name are one column, and another names the file."""
+    writer, notes, headers = RowWriter(), {}, []
+    for table, label in zip(tables, labels, strict=True):
+        times = Counter(table.header)
+        header = [
+            each if times[each] == 1 else f"{each} (column {number})".strip()
+            for number, each in enumerate(table.header, 1)
+        ]
+        if headers and not set(header) & set(headers[0]):
+            raise InputError(
+                f"{table.name} has none of the columns of the files before it, such as "
+                f"{listed(headers[0], 3)}. Name only the files that belong together."
+            )
+        headers.append(header)
+        column = "source file" if "file" in map(str.casefold, headers[0]) else "file"
+        for _, row in table:
+            writer.add(dict(zip(header, map(shortened, row), strict=True)) | {column: label})
+        notes |= dict.fromkeys(table.notes)
+    notes[f'Joined {len(labels):,} files, which the column "{column}" names.'] = None
+    if len(set(map(frozenset, headers))) > 1:
+        notes["The files do not all have the same columns."] = None
+    stacked = Table(ListGrid(name, writer.finish(), notes=list(notes), is_records=True), None)
+    stacked.delimiter, stacked.file_column = table.delimiter, column
+    return stacked

@@ -72,8 +72,11 @@ class Responses:
     @cached_property
     def has_repeaters(self) -> bool:
         """Whether anyone rated an item, or voted on a pair, more than once."""
-        if self.raters is None or self.raters.column is None:
+        if self.raters is None:
             return False
+        if self.raters.column is None:  # Then only columns that were merged can repeat an item.
+            items = self.items[self.items >= 0]
+            return len(self.items) == 1 and len(set(items.tolist())) < len(items)
         n = int(max(self.items.max(), 0 if self.rivals is None else self.rivals.max())) + 1
         asked = self.beside(self.items)
         if self.rivals is not None:

@@ -16,9 +16,10 @@ def plural(number: int, noun: str) -> str:
     return noun if number == 1 else "people" if noun == "person" else f"{noun}s"
 
 
-def listed(things: Sequence[object], most: int = 6) -> str:
+def listed(things: Sequence[object], most: int = 6, *, whole: bool = False) -> str:
     """The first few, with texts in quotes, and how many more there are."""
-    shown = [quoted(thing) if isinstance(thing, str) else str(thing) for thing in things[:most]]
+    quote = '"{}"'.format if whole else quoted
+    shown = [quote(thing) if isinstance(thing, str) else str(thing) for thing in things[:most]]
     if len(things) > most:
         shown.append(f"{len(things) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

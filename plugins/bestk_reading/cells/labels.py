@@ -13,7 +13,7 @@ _NO_ANSWER = re.compile(
     r"(i )?(don|do no)t know|no answer|not applicable|does not apply|n a"
     r"|(i )?prefer not to (answer|say)|dont know (not applicable|n a|no answer|not sure)"
 )
-#: A label with its number: `5 - Very good`, `(5) Very good`, `Very good (5)` or `5 stars`.
+#: With its number: `5 - Very good`, `(5) Very good`, `Very good (5)`, `(Great) 5` or `5 stars`.
 _NUMBER = r"(?P<number>[-+−]?\d{1,3})"
 _WORDS = r"(?P<words>[^\W\d]\D{0,39}?)"
 _NUMBERED = [
@@ -21,6 +21,7 @@ _NUMBERED = [
     re.compile(rf"[(\[]{_NUMBER}[)\]] ?{_WORDS}"),
     re.compile(rf"{_NUMBER} ?[(\[]{_WORDS}[)\]]"),
     re.compile(rf"{_WORDS} ?[(\[]{_NUMBER}[)\]]"),
+    re.compile(rf"[(\[]{_WORDS}[)\]] ?{_NUMBER}"),
     re.compile(rf"{_WORDS} ?(=|: | [-–—] ) ?{_NUMBER}"),
     re.compile(rf"{_NUMBER} (?P<words>[Ss]tars?|[Pp]oints?)"),
 ]

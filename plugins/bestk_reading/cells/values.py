@@ -22,12 +22,15 @@ from .lookup import look_up
 _REMEMBERED = 2_000
 #: More unknown texts than this are prose, and not a scale's labels.
 _MOST_LABELS = 40
+#: More numbers than this are measurements, and no hint lists them one by one.
+MOST_NUMBERS_HINTED = 7
 #: A hint gives a longer text by its beginning and a `*`.
 _LONGEST_HINT = 300
 #: Where labels outnumber the numbers by this much, a number is more likely a slip than a rating.
 _STRAY = 5
 #: The sign tells a cell that says there is no rating from an empty one, at no cost in time.
 _DECLINED = math.copysign(math.nan, -1)
+_WITH_UNIT = re.compile(r"\W{0,2}\d[\d.,]*\s?(\W.*|[^\W\d]{1,7})?")
 _ONE_GROUP = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -160,6 +163,12 @@ class Cells:
     def _unknown_labels(self) -> BadCell:
         first, *others = texts = list(self._unknown.values())
         fault = "is not a number" + " or on the scale of the other labels" * bool(self._labels)
+        if len(measures := list(filter(_WITH_UNIT.fullmatch, texts))) > 3:
+            return BadCell(
+                measures[0],
+                f"is a number with other marks, like {listed(measures[1:], 2)}. Save the numbers "
+                "alone and in one unit, or name other columns with --columns or --value.",
+            )
         if len(texts) > _MOST_LABELS:
             fault += (
                 f", and neither are {_MOST_LABELS} or more others, such as {listed(others[:3])}"
@@ -202,14 +211,14 @@ class Cells:
                     f'has no --label, and "{text}" as {value:g} does not fit its usual scale. '
                     f"Add {label_hint(texts)}.",
                 )
-        for value, text in self._plain.items():
-            if value not in points:
-                raise BadCell(
-                    text,
-                    f'is not on the scale of "{texts[0]}" and the other labels. If it means no '
-                    f"rating, add {missing_hint([text])}. Otherwise choose the ratings with "
-                    f"--columns, or give the labels their numbers: {label_hint(texts)}.",
-                )
+        if off := [text for value, text in self._plain.items() if value not in points]:
+            code = f"If it means no rating, add {missing_hint(off)}. Otherwise choose"
+            raise BadCell(
+                off[0],
+                f'is not on the scale of "{texts[0]}" and the other labels. '
+                f"{code if len(off) <= 3 else 'Choose'} the ratings with --columns or --value, "
+                f"or give the labels their numbers: {label_hint(texts)}.",
+            )
 
     def _check_strays(self, counts: Counter[str]) -> None:
         """A scale may have words at its ends only, so numbers between those are no strays."""
@@ -223,11 +232,17 @@ class Cells:
             for value, text in self._plain.items()
             if self._labels or value in worth or not is_between[value]
         ]
+        if len(strays) > MOST_NUMBERS_HINTED:
+            raise BadCell(
+                strays[0],
+                f"is one of {len(strays):,} numbers among labels. Choose the ratings with "
+                "--columns, --value or --where.",
+            )
         if strays:
             raise BadCell(
                 strays[0],
-                f"is a number among labels. If it is a slip, add {missing_hint(strays[:10])}. "
-                f"If it is a rating, add {label_hint(strays[:10])}.",
+                f"is a number among labels. If it is a slip, add {missing_hint(strays)}. "
+                f"If it is a rating, add {label_hint(strays)}.",
             )
 
     def legend(self) -> list[str]:

@@ -35,7 +35,7 @@ PEOPLE = (
 )
 CASES = (
     r"case|question|seg|segment|sentence|utterance|example|instance|problem|task|query|topic"
-    r"|split|fold|seed|content|instruction"
+    r"|split|fold|seed|content|instruction|dataset|benchmark"
 )
 _BOOKKEEPING = re.compile(
     rf"({PEOPLE}|{CASES}|response|session|submission|record|row|trial|run)"
@@ -43,6 +43,12 @@ _BOOKKEEPING = re.compile(
     r"|(.+ )?date( time)?|((start|end|completion|submit) )?time|(created|updated|submitted)( at)?"
     r"|id .+|index|no|nr|n|unnamed \d+|year|age|gender|sex|zip( code)?|ip address"
     r"|total|sum|mean|average|avg|count|comments?|notes?|remarks?|"
+)
+_AGGREGATES = r"mean|average|avg|median|std|sd|std ?dev|std ?err|sem|min|max|rank|ranking"
+#: Figures that were worked out from the scores, and settings that produced them.
+_DERIVED = re.compile(
+    rf"({_AGGREGATES}) .+|.+ ({_AGGREGATES})|std|sd|std ?dev|std ?err|median|rank|ranking"
+    r"|(params?|parameters?|hparams?|config) .+"
 )
 _TIMESTAMP = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?.{0,9}")
 
@@ -114,11 +120,17 @@ class Column:
             return False
         if (self.words or not self.name or self.name == "#") and _BOOKKEEPING.fullmatch(self.words):
             return True
-        return self.is_housekeeping or self._counts_up() or self._holds_stamps()
+        return self.is_housekeeping or self.is_derived or self._counts_up() or self._holds_stamps()
+
+    @cached_property
+    def is_derived(self) -> bool:
+        """A parameter, a rank or an aggregate. "Pro Max" is a name, where `score_max` is not."""
+        is_code = self.name.islower() or bool(re.search(r"[_.]", self.name)) or " " not in self.name
+        return is_code and bool(self.numbers) and bool(_DERIVED.fullmatch(self.words))
 
     def could_be_among(self, items: list[Column]) -> bool:
         """Whether it holds what these hold, whatever its name: a fruit may be called "Date"."""
-        if not self.holds_ratings or self.is_housekeeping or not items:
+        if not self.holds_ratings or self.is_housekeeping or self.is_derived or not items:
             return False
         theirs = [number for column in items for number in column.numbers]
         if not theirs or not self.numbers:
@@ -158,6 +170,7 @@ def describe_columns(
             ratings.clear()
         share = sum(text in ratings for text in texts) / max(len(texts), 1)
         is_added = tool is not None and bool(re.fullmatch(tool.housekeeping, words_of(name)))
+        is_added |= name == table.file_column
         column = Column(index, name, texts, share, is_added or index in taken)
         is_choice = table.has_two_headers and column.is_tick_box
         columns.append(attrs.evolve(column, is_housekeeping=True) if is_choice else column)

@@ -8,7 +8,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..wording import listed
+import numpy as np
+
+from bestk_framework import InputError
+from bestk_framework.plugin import Ints
+
+from ..cells.lookup import merge
+from ..wording import listed, quoted
 
 #: A shorter prefix, such as "Product", belongs to the name.
 _LONG = 12
@@ -60,3 +66,20 @@ def note_alike(names: Sequence[str]) -> Iterator[str]:
 
 def loosely(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+def parts_of(names: Sequence[str], pattern: str) -> tuple[Ints, list[str]]:
+    """What `--item-pattern` takes from the names, and each name's index among those."""
+
+    def part(name: str) -> str:
+        found = re.search(pattern, name)
+        if taken := found and "/".join(filter(None, found.groups() or [found[0]])):
+            return taken
+        if name:
+            raise InputError(
+                f"--item-pattern finds nothing in {quoted(name)}. Put brackets around the part "
+                "that names the item, as in '([^/]+)/', or leave such rows out with --where."
+            )
+        return ""
+
+    return merge(np.arange(len(names)), list(names), part)

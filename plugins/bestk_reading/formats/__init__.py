@@ -1,13 +1,32 @@
 """The tools whose files are known: one module a tool, each registered through `bestk_formats`."""
 
-from __future__ import annotations
+from . import (
+    alpaca_eval,
+    cv_results,
+    google_benchmark,
+    hyperfine,
+    inspect_ai,
+    journal,
+    label_studio,
+    lm_eval,
+    nested,
+    promptfoo,
+    pytest_benchmark,
+    surveys,
+)
 
-import importlib
-import pkgutil
-
-from bestk_framework.plugin import Format, TableFormat
-
-
-def built_in() -> list[Format | TableFormat]:
-    modules = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
-    return [each for name in modules for each in importlib.import_module(name).FORMATS]
+#: The first that recognises a file reads it, so the least particular comes last.
+BUILT_IN = [
+    *journal.FORMATS,
+    inspect_ai.FORMAT,
+    lm_eval.FORMAT,
+    promptfoo.FORMAT,
+    alpaca_eval.FORMAT,
+    cv_results.FORMAT,
+    *hyperfine.FORMATS,
+    *google_benchmark.FORMATS,
+    pytest_benchmark.FORMAT,
+    label_studio.FORMAT,
+    *surveys.FORMATS,
+    nested.FORMAT,
+]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from bestk_framework.plugin import TableFormat
@@ -19,18 +20,13 @@ def _is_google_form(header: Sequence[str]) -> bool:
     return header[0] in _TIMESTAMPS and sum(name.endswith("?") for name in header) > 1
 
 
+def _is_microsoft_form(header: Sequence[str]) -> bool:
+    """It begins with an ID, two times, an address and a name, in the language of its maker."""
+    is_named = len(header) > 5 and header[4] in ("name", "nom", "nombre", "naam")
+    return is_named and header[0] == "id" and bool(re.search("mail|messagerie|correo", header[3]))
+
+
 FORMATS = [
-    TableFormat(
-        name="bestk-export",
-        help="What `bestk export` writes.",
-        recognises=_has({"arm", "slot", "value", "status", "rater"}),
-        housekeeping="slot|status|stimulus|time|meta",
-        status="status",
-        marks=frozenset({"check", "excluded", "late", "practice"}),
-        item="arm",
-        value="value",
-        lists_skips=True,
-    ),
     TableFormat(
         name="mturk",
         help="A batch's results from Amazon Mechanical Turk.",
@@ -45,7 +41,6 @@ FORMATS = [
         ),
         status="AssignmentStatus",
         marks=frozenset({"rejected"}),
-        keep="[AS]*",
     ),
     TableFormat(
         name="qualtrics",
@@ -62,8 +57,7 @@ FORMATS = [
         ),
         is_survey=True,
         status="Status",
-        marks=frozenset({"survey preview", "survey test", "spam"}),
-        keep="[!S]*",
+        marks=frozenset({"survey preview", "survey test", "spam", "1", "2", "8", "9", "12", "17"}),
     ),
     TableFormat(
         name="surveymonkey",
@@ -71,6 +65,15 @@ FORMATS = [
         recognises=_has({"respondent id", "collector id"}),
         housekeeping=r"(first|last) name|custom( data)?( \d+)?|.*open ended response"
         r"|.*please specify",
+        is_survey=True,
+    ),
+    TableFormat(
+        name="microsoft-forms",
+        help="The responses to a Microsoft Form.",
+        recognises=_is_microsoft_form,
+        housekeeping=r"id|(start|completion|last modified) time|e ?mail.*|adresse de messagerie"
+        r"|correo electrónico|name|nom|nombre|naam|language|total points|quiz feedback"
+        r"|grade posted time|(points|feedback) .+",
         is_survey=True,
     ),
     TableFormat(

@@ -13,13 +13,16 @@ from bestk_framework.plugin import TableFormat
 
 from ..cells.values import Cells
 from ..columns.describe import PEOPLE, Column, choose_columns, find_column
-from ..columns.groups import GroupColumns, find_groups
+from ..columns.groups import GroupColumns, find_groups, is_plain_id
 from ..columns.names import shorten
 from ..columns.questions import Battery, as_option, find_batteries, on_one_scale
 from ..options import Reading
 from ..tables import NumberReader, Table, is_number
 from ..wording import counted, listed
 
+_TEXTS = re.compile(
+    r"(prompt|input|output|answer|completion|prediction|target|label|text|error|status)s?( id)?"
+)
 _WEIGHT = re.compile(r"counts?|n|freq(uency)?|weight")
 
 
@@ -44,9 +47,6 @@ class Layout:
 def choose_layout(
     table: Table, reading: Reading, columns: list[Column], cells: Cells, tool: TableFormat | None
 ) -> Layout:
-    if tool and tool.item and not (reading.counts or reading.rows or reading.columns):
-        item_name, value_name = reading.item or tool.item, reading.value or tool.value
-        reading = attrs.evolve(reading, item=item_name, value=value_name)
     item = None if reading.item is None else columns[find_column(table, reading.item, "--item")]
     if reading.counts:
         levels = [columns[find_column(table, name, "--counts")] for name in reading.counts]
@@ -67,7 +67,11 @@ def choose_layout(
     if len({*layout.sources, layout.key}) <= len(layout.sources):
         raise InputError(f"The options give one column of {table.name} two uses. Check them.")
     if layout.shape in (Shape.LONG, Shape.WIDE):
-        groups = find_groups(table, reading, columns, [*layout.sources, layout.key])
+        groups = find_groups(table, reading, columns, [*layout.sources, layout.key], layout.key)
+        if tool and tool.is_survey and groups.case in groups.guessed and not groups.rater:
+            # In a survey, a plain ID numbers the people.
+            is_id = groups.case and is_plain_id(groups.case) and reading.rater is None
+            groups = attrs.evolve(groups, rater=groups.case, case=None) if is_id else groups
         layout = attrs.evolve(layout, groups=groups)
     if reading.header_row is None and not reading.counts and table.has_free_form:
         _check_header(table, columns, layout, cells)
@@ -78,6 +82,8 @@ def _guess(table: Table, columns: list[Column], item: Column | None, *, is_surve
     free = [c for c in columns if not c.is_bookkeeping and not c.names_items and c is not item]
     numeric = [c for c in free if c.holds_ratings]
     values = [c for c in free if c.names_values] or numeric
+    if not values:  # One run's own mean, such as its mean reward, is that run's score.
+        values = [c for c in columns if c.is_derived and re.search("mean|av(g|erage)", c.words)]
     if item is None and len(numeric) > 1:
         batteries = find_batteries(numeric)
         has_names = any(c.names_items or c.names_values for c in columns)
@@ -92,7 +98,7 @@ def _guess(table: Table, columns: list[Column], item: Column | None, *, is_surve
             )
         key = item or _item_column(table, columns, values[0])
         # Beside other numbers, a lone "score" for each item is more likely their summary.
-        if item or len(numeric) <= 1 or key.variety < 0.8:
+        if item or key.variety < 0.8 or (len(numeric) <= 1 and not values[0].is_derived):
             return Layout(Shape.LONG, values, key)
     elif item:
         raise InputError(
@@ -161,11 +167,15 @@ def _unclear_shape(table: Table, numeric: list[Column], keys: list[Column]) -> I
 
 def _item_column(table: Table, columns: list[Column], value: Column) -> Column:
     others = [c for c in columns if c is not value and not c.is_bookkeeping]
+    files = [c for c in columns if c.name == table.file_column]
+    if files and not any(c.names_items and not _TEXTS.fullmatch(c.words) for c in others):
+        # Each file is an item, unless a column with few values may name them.
+        others = files + [c for c in others if _may_name_items(c)]
     found = (
         [c for c in others if c.words == "item"]
         or [c for c in others if c.names_items and not re.fullmatch("prompt ?id", c.words)]
         or [c for c in others if c.names_items]
-        or [c for c in others if c.holds_text]
+        or [c for c in others if c.holds_text or c in files]
         or [c for c in columns if c.names_cases and c is not value]
     )
     if len(found) != 1:
@@ -175,6 +185,11 @@ def _item_column(table: Table, columns: list[Column], value: Column) -> Column:
             "name them with --columns."
         )
     return found[0]
+
+
+def _may_name_items(column: Column) -> bool:
+    is_short = max(map(len, column.texts), default=0) <= 40
+    return column.holds_text and is_short and not _TEXTS.fullmatch(column.words)
 
 
 def _row_names(columns: list[Column], sources: Sequence[Column], *, unique: bool) -> Column | None:
@@ -191,7 +206,7 @@ def _rating_columns(table: Table, columns: list[Column], key: Column | None) -> 
     found = [c for c in candidates if not c.is_bookkeeping and not c.holds_text]
     if not found:
         raise _unclear_shape(table, [], [])
-    levels, usual = {c: set(c.numbers) for c in found}, set(on_one_scale(found))
+    levels, usual = {c: set(c.numbers) for c in found if c.texts}, set(on_one_scale(found))
     asking = [c for c in found if c.name.endswith("?")]
     for column in candidates:
         if column.is_bookkeeping:
@@ -202,7 +217,7 @@ def _rating_columns(table: Table, columns: list[Column], key: Column | None) -> 
             is_doubtful = column not in usual or (asking == [column] and len(found) > 2)
             is_doubtful |= len(found) < 200 and _is_off_scale(column, levels)
         if is_doubtful:
-            rest = on_one_scale([c for c in found if c is not column]) or [column]
+            rest = on_one_scale([c for c in found if c is not column and c.texts]) or [column]
             raise InputError(
                 f"{table.name}: it is not clear whether {column} holds ratings. Say which columns "
                 f"do: give {_choices(rest, [c for c in candidates if c is column or c in found])}."

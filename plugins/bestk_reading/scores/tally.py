@@ -46,3 +46,11 @@ def tally_counts(scan: Scan, ratings: Iterable[float]) -> Tally:
     np.add.at(counts, (scan.keys[:, None], places), np.nan_to_num(scan.values).astype(np.int64))
     items, used = np.nonzero(counts)
     return items, levels[used], counts[items, used]
+
+
+def merge_items(tally: Tally, merged: Ints) -> Tally:
+    """`merged` gives each item's new number."""
+    owners, levels, counts = tally
+    pairs, places = np.unique(np.stack([merged[owners], levels]), axis=1, return_inverse=True)
+    totals = np.bincount(places.ravel(), counts).astype(np.int64)
+    return pairs[0].astype(np.int64), pairs[1], totals

@@ -6,13 +6,23 @@ import re
 
 import numpy as np
 
+from ..columns.describe import Column
 from ..tables import fold
 from .layout import Layout, Shape
 from .scan import Scan
 
 TOTALS_LABEL = re.compile(
-    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|overall|count|sd|std ?dev|min|max):?"
+    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|overall|count|sd|std( ?dev)?|min|max):?"
 )
+_SUMMARY = re.compile(r"total|mean|average|avg|median|sd|std( ?dev)?")
+
+
+def find_summaries(scan: Scan, cases: Column) -> frozenset[str]:
+    """Words such as "mean" that stand among the names of cases, near either end of the table."""
+    if not scan.keys.size:  # With a column for each item, they stand below the ratings.
+        return frozenset()
+    texts = {*cases.texts, *(row[cases.index] for row in scan.tail)}
+    return frozenset(text for text in map(fold, texts) if _SUMMARY.fullmatch(text))
 
 
 def count_rows_of_totals(scan: Scan, layout: Layout) -> int:

@@ -11,6 +11,7 @@ from bestk_framework import InputError
 from bestk_framework.plugin import decode
 
 from .grids import Grid, TextGrid
+from .parquet import read_parquet
 from .records import is_json, read_json
 from .text import read_bytes
 from .workbooks import read_sheet
@@ -30,7 +31,6 @@ _SAVE = "Save the table as CSV, xlsx or JSON Lines."
 _UNPACK = "Unpack it first."
 _UNREAD = {
     rb"SQLite format 3\0": ("a SQLite database", f"For a journal, use `bestk export`. {_SAVE}"),
-    rb"PAR1\x15": ("a Parquet file", _SAVE),
     rb"ARROW1\0|FEA1\0|\xff{4}[^\xff]": ("an Arrow or Feather file", _SAVE),
     rb"\x89HDF": ("an HDF5 file", _SAVE),
     rb"\x93NUMPY": ("a NumPy array", _SAVE),
@@ -56,6 +56,8 @@ def open_grid(source: Source, sheet: str | None) -> Grid:
         data = read_bytes(path)
         if data.startswith(_WORKBOOKS):
             return read_sheet(path, data, sheet)
+        if data.startswith(b"PAR1\x15") and sheet is None:
+            return read_parquet(path, data)
         for signature, (kind, way_out) in _UNREAD.items():
             if re.match(signature, data):
                 raise InputError(f"{path} is {kind}, which bestk does not read. {way_out}")

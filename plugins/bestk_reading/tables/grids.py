@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
@@ -121,12 +121,12 @@ def _is_spaced_table(lines: list[str]) -> bool:
 
 
 class ListGrid:
-    """Cells that are in memory already."""
+    """Cells that are in memory already. They are iterated once for each pass."""
 
     def __init__(
         self,
         name: str,
-        cells: list[list[str]],
+        cells: Iterable[list[str]],
         *,
         notes: Sequence[str] = (),
         is_records: bool = False,

@@ -1,4 +1,4 @@
-"""JSON as a grid of text cells: lists of records, JSON Lines, and hyperfine's export."""
+"""JSON as a grid of text cells: lists of records, JSON Lines, and pandas's forms."""
 
 from __future__ import annotations
 
@@ -80,8 +80,6 @@ def _records(name: str, value: Any) -> list[Any]:
     """The records within the one value that a file holds."""
     if isinstance(value, list):
         return value
-    if _holds(value.get("results"), dict) and "command" in value["results"][0]:
-        return _timings(name, value["results"])
     if isinstance(value.get("columns"), list) and _holds(value.get("data"), list):
         return _zipped(value["columns"], value["data"])  # pandas, "split"
     lists = [key for key, each in value.items() if _holds(each, dict)]
@@ -108,24 +106,6 @@ def _holds(value: Any, kind: type) -> bool:
 
 def _zipped(keys: Iterable[Any], rows: Iterable[Iterable[Any]]) -> list[Record]:
     return [dict(zip(map(str, keys), row, strict=False)) for row in rows]
-
-
-def _timings(name: str, results: list[Record]) -> list[Record]:
-    """A record for each of hyperfine's runs, in seconds."""
-    if not all(isinstance(result.get("times"), list) for result in results):
-        raise InputError(
-            f'{name} has no "times" for each command, and a mean alone proves nothing. '
-            "Save them with hyperfine's --export-json."
-        )
-    commands = [str(result.get("command")) for result in results]
-    if len(set(commands)) < len(commands):  # A parameter may stand only in --prepare.
-        settings = (json.dumps(r.get("parameters") or n) for n, r in enumerate(results, 1))
-        commands = [f"{command} ({each})" for command, each in zip(commands, settings, strict=True)]
-    return [
-        {"command": command, "value": time}
-        for command, result in zip(commands, results, strict=True)
-        for time in result["times"]
-    ]
 
 
 def _flattened(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:

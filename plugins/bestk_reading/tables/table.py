@@ -50,6 +50,8 @@ class Table:
         self.name = grid.name
         self.delimiter = grid.delimiter
         self.notes = list(grid.notes)
+        #: In a table that was joined from several files, the column that names them.
+        self.file_column: str | None = None
         head = list(islice(grid.rows(), (header_row or 0) + _HEAD_ROWS))
         rows = [[tidy(cell) for cell in cells] for _, cells in head]
         if not any(map(any, rows)):
@@ -173,7 +175,7 @@ def read_table(
     sheet: str | None = None,
     column: str | None = None,
 ) -> Table:
-    """Open a CSV, TSV, JSON or xlsx file, or a pandas data frame.
+    """Open a CSV, TSV, JSON, Parquet or xlsx file, or a pandas data frame.
 
     `header_row` counts from 1, and 0 means that there is no header. By default it is found below
     any title, or is the first row with a `column` of this lower-case name. `sheet` names a

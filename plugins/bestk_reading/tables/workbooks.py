@@ -6,6 +6,8 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -22,6 +24,11 @@ if TYPE_CHECKING:
 _ANY_SHAPE = 2_000_000
 _LEAST_FILLED = 1 / 50
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]{0,200}?\br="([A-Z]{1,3})(\d{1,9})"[^>/]{0,200}>')
+#: The library gives such a cell as blank.
+_ERROR_CELL = re.compile(
+    rb'<(?:\w+:)?c(?=[^>]{0,200}\bt="e")\s[^>]{0,200}?\br="([A-Z]{1,3})(\d{1,9})"[^>/]{0,200}>'
+    rb"(?:<(?:\w+:)?f\b[^<]{0,9999}(?:</(?:\w+:)?f>)?)?<(?:\w+:)?v>(#[^<]{1,20})<"
+)
 _BLOCK = 1 << 22
 
 
@@ -53,6 +60,10 @@ def read_sheet(path: Path, data: bytes, wanted: str | None) -> ListGrid:
                 break
         chosen = max(sheets, key=lambda each: (min(each.height, each.width, 2), each.height > 0))
         cells = _texts(f'{path}, sheet "{chosen.name}"', chosen, len(data))
+        if archive and (part := _part_of(archive, chosen.name)):
+            for letters, row, error in chain.from_iterable(_search(archive, part, _ERROR_CELL)):
+                with suppress(IndexError):
+                    cells[int(row) - 1][_column_number(letters) - 1] = error.decode()
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read ({error}). Save it again as xlsx or CSV, "
@@ -86,24 +97,30 @@ def _part_of(archive: zipfile.ZipFile, sheet: str) -> str | None:
 def _check_extent(place: str, archive: zipfile.ZipFile, part: str) -> None:
     """Refuse a far stray cell before the library makes room for all that lies between."""
     filled, last_row, letters = 0, 0, {b"A"}
-    for found in _filled_cells(archive, part):
+    for found in _search(archive, part, _FILLED_CELL):
         columns, rows = zip(*found, strict=True)
         filled += len(found)
         last_row = max(last_row, *map(int, set(rows)))
         letters.update(columns)
     last = max(letters, key=lambda name: (len(name), name))
-    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last)))
-    if last_row * width > max(_ANY_SHAPE, filled / _LEAST_FILLED):
+    if last_row * _column_number(last) > max(_ANY_SHAPE, filled / _LEAST_FILLED):
         raise _too_sparse(place, f"{last.decode()}{last_row}")
 
 
-def _filled_cells(archive: zipfile.ZipFile, part: str) -> Iterator[list[tuple[bytes, bytes]]]:
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _search(
+    archive: zipfile.ZipFile, part: str, cell: re.Pattern[bytes]
+) -> Iterator[list[tuple[bytes, ...]]]:
     with archive.open(part) as file:
         overlap = b""
         while block := file.read(_BLOCK):
-            if found := _FILLED_CELL.findall(overlap + block):
+            text = overlap + block
+            if (cell is _FILLED_CELL or b't="e"' in text) and (found := cell.findall(text)):
                 yield found
-            overlap = block[-500:]
+            overlap = block[-(500 if cell is _FILLED_CELL else 11_000) :]
 
 
 def _too_sparse(place: str, corner: str) -> InputError:

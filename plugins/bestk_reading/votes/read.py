@@ -14,16 +14,16 @@ from bestk_framework.plugin import Floats, Ints
 
 from ..authors import Authors
 from ..cells.lookup import Coder, Texts
-from ..cells.values import BadCell, Cells, Counts, label_hint, missing_hint
+from ..cells.values import MOST_NUMBERS_HINTED, BadCell, Cells, Counts, label_hint, missing_hint
 from ..columns.describe import Column
 from ..columns.groups import find_groups
-from ..columns.names import note_alike
+from ..columns.names import note_alike, parts_of
 from ..filters import Selection
 from ..options import Reading
 from ..ratings import Ratings, keep_items
 from ..responses import Responses
 from ..scores.layout import note_skipped
-from ..tables import fold
+from ..tables import fold, is_number
 from ..wording import counted, listed, quoted
 from .ballots import Ballot, Form, choose_ballot, guess_ballot
 from .matrix import Square, find_square
@@ -83,6 +83,11 @@ def read_votes(
         shape = f"{ballot.first} against {ballot.second}"
         shape += f", by {listed(ballot.outcome)}" if ballot.outcome else ", who lost"
 
+    if reading.item_pattern:
+        merged, names = parts_of(names, reading.item_pattern)
+        among = _among(authors.bare, merged)
+        verdicts = np.where(among.items == among.rivals, math.nan, among.cells)
+        authors = attrs.evolve(authors, bare=attrs.evolve(among, cells=verdicts))
     votes, tally = authors.bare, _tally(authors.bare, len(names))
     if not tally.any():
         raise InputError(f"{table.name} has no votes. Check the columns.")
@@ -104,7 +109,8 @@ def read_votes(
     )
     notes = [headline, *table.notes, *notes, *selection.notes(), *left_out, *note_alike(names)]
     counts = owners, _LEVELS[levels], tally[owners, levels]
-    return Ratings.of(table.name, names, places, counts, notes, authors)
+    ratings = Ratings.of(table.name, names, places, counts, notes, authors)
+    return attrs.evolve(ratings, warnings=authors.columns.doubts)
 
 
 def _among(votes: Responses, places: Ints) -> Responses:
@@ -138,7 +144,7 @@ def _read_log(
     selection: Selection, reading: Reading, columns: list[Column], ballot: Ballot, cells: Cells
 ) -> tuple[list[str], Authors, list[str]]:
     table, used = selection.table, [ballot.first, ballot.second, *ballot.outcome]
-    groups = find_groups(table, reading, columns, used)
+    groups = find_groups(table, reading, columns, used, ballot.first)
     coders = {column: Coder() for column in used}
     aside = {column: Texts() for column in groups.columns}
     for chunk in selection.chunks():
@@ -238,6 +244,13 @@ def _verdicts(
 
 
 def _unknown_verdicts(texts: Sequence[str]) -> BadCell:
+    if sum(map(is_number, texts)) > MOST_NUMBERS_HINTED:
+        return BadCell(
+            texts[0],
+            "is one of many numbers, where a vote is a win, a loss or a tie. Name the column that "
+            "says who won with --value, or leave out --votes and read these as scores, with "
+            "--item COL --value COL.",
+        )
     others = f" Nor does {listed(texts[1:], 20)}." if texts[1:] else ""
     return BadCell(
         texts[0],

@@ -45,7 +45,7 @@ def test_rejected_work_counts_unless_the_notes_hint_is_followed(read):
     content = (
         "HITId,WorkerId,AssignmentStatus,Input.item,Answer.q\nh,u,Approved,a,4\nh,v,Rejected,a,1"
     )
-    assert '--where "AssignmentStatus=[AS]*"' in " ".join(read(content).notes)
+    assert '--where "AssignmentStatus=Approved"' in " ".join(read(content).notes)
     assert read(content).means == 2.5
     assert read(content, where={"AssignmentStatus": "[AS]*"}).means == 4
 

@@ -45,18 +45,12 @@ def test_a_header_in_brackets_is_no_json(saved):
     assert read_table(saved("[Tea],[Milk]\n1,2\n")).header == ("[Tea]", "[Milk]")
 
 
-def test_hyperfines_commands_are_kept_apart_by_their_parameters(saved):
-    results = [{"command": "x", "times": [n], "parameters": {"n": n}} for n in (1, 2)]
-    assert len({row[0] for _, row in read_table(saved(json.dumps({"results": results})))}) == 2
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ('{"a": 1}\n{"a": 2,,}\n', "line 2 is not valid JSON"),
         ("[1, 2, 3]", "no list of records"),
         ('{"a": [{"x": 1}], "b": [{"x": 2}]}', "several lists"),
-        ('{"results": [{"command": "x", "mean": 1}]}', '"times"'),
         ("[" * 100_000, "JSON that cannot be read"),
         (gzip.compress(b"a,b\n1,2\n"), "gzip"),
         (pickle.dumps([1]), "pickle"),
@@ -64,7 +58,7 @@ def test_hyperfines_commands_are_kept_apart_by_their_parameters(saved):
         (b"SQLite format 3\0", "bestk export"),
         ("<!DOCTYPE html><p>", "web page"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_file_that_is_not_read_is_named_for_what_it_is(saved, content, message):
     with pytest.raises(InputError, match=message):

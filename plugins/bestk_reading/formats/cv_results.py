@@ -1,0 +1,47 @@
+"""The `cv_results_` of a scikit-learn search, as a table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from bestk_framework.plugin import Metric, Score, TableFormat
+
+from ..columns.groups import OVERLAP
+from ..tables import is_missing
+
+_SPLIT = re.compile(r"split(\d+)_(test|train)_(.+)")
+
+
+def _recognises(header: Sequence[str]) -> bool:
+    has_scores = any(re.match(r"(split ?\d+|mean) test ", name) for name in header)
+    return has_scores and any(re.match(r"params?\b", name) for name in header)
+
+
+def _read(rows: Iterable[Mapping[str, str]]) -> Iterator[Score]:
+    for row in rows:
+        fields = {name: text for name, text in row.items() if name.startswith("param_") and text}
+        settings = (f"{name.removeprefix('param_')}={text}" for name, text in fields.items())
+        arm = row.get("params") or ", ".join(settings)
+        # A halving search scores a setting anew in each round, on more data.
+        fields |= {"params": arm, "iter": row.get("iter", "")}
+        for column, text in row.items():
+            if split := _SPLIT.fullmatch(column):
+                fold, side, name = split.groups()
+                # Every scorer of scikit-learn's is one for which more is better.
+                metric = Metric(name if side == "test" else f"train_{name}", is_main=side == "test")
+                value = None if is_missing(text) else text
+                yield Score(arm, value, metric=metric, case=fold, error="no fit", fields=fields)
+
+
+FORMAT = TableFormat(
+    name="scikit-learn",
+    help="The cv_results_ of a search, as a table or a data frame.",
+    recognises=_recognises,
+    read=_read,
+    noun="fold",
+    choices=["iter"],
+    variants=["file"],
+    caveat=OVERLAP,
+    advice="Save all of cv_results_, with its columns split0_test_score and so on.",
+)

@@ -1,0 +1,87 @@
+"""bestk's own journals, and what `bestk export` writes from them."""
+
+from __future__ import annotations
+
+import csv
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from bestk_framework import Bounded, InputError
+from bestk_framework.plugin import Format, Journal, Metric, Score, TableFormat, write_export
+
+_NOT_COUNTED = frozenset({"check", "excluded", "late", "practice"})
+#: The export puts an apostrophe before what a spreadsheet would run.
+_GUARD = re.compile(r"^'(?= ?[-=+@])")
+
+
+def _read_export(
+    rows: Iterable[Mapping[str, str]],
+    scales: Mapping[str, Any] | None = None,
+    minimize: bool | None = None,
+) -> Iterator[Score | str]:
+    """Each question is a metric. The one that steered the study has the first rows."""
+    metrics: dict[str, Metric] = {}
+    for cells in rows:
+        row = {name.casefold(): _GUARD.sub("", text) for name, text in cells.items()}
+        if row.get("rival"):
+            raise InputError(
+                "These are duels. Give the CSV file from `bestk export`, with --votes "
+                "--columns arm --columns rival --value value --label 1.0=1 --label 0.0=0."
+            )
+        if row["status"].casefold() in _NOT_COUNTED:
+            yield 'Left out the rows whose "status" is not "counted".'
+        elif row.get("role"):
+            yield "Left out the anchors and hidden references."
+        else:
+            name = row.get("question") or "value"
+            if name not in metrics:
+                scale = (scales or {}).get(name)
+                metrics[name] = Metric(
+                    name, None if metrics else minimize, scale and tuple(scale), is_main=not metrics
+                )
+            yield Score(
+                row["arm"],
+                row["value"],
+                metric=metrics[name],
+                case=row.get("case_index") or row.get("content") or None,
+                content=row.get("case") or None,
+                rater=row["rater"] or None,
+                fields=row,
+            )
+
+
+def _read_journal(path: Path) -> Iterator[Score | str]:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as file:
+        with Journal(path) as journal:
+            write_export(journal, file)
+            settings, study = journal.settings, journal.get("raters") or {}
+            noise = settings.noise or journal.result().noise
+        scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
+        file.seek(0)
+        scales = {"value": scale, **study.get("scales", {})}
+        yield from _read_export(csv.DictReader(file), scales, settings.minimize or None)
+
+
+FORMATS = [
+    Format(
+        name="bestk-journal",
+        help="The journal of a run or a study.",
+        recognises=lambda _, head: head.startswith("SQLite format 3"),
+        read=_read_journal,
+        lists_skips=True,
+    ),
+    TableFormat(
+        name="bestk-export",
+        help="What `bestk export` writes.",
+        recognises=lambda header: {"arm", "slot", "value", "status", "rater"} <= set(header),
+        read=_read_export,
+        housekeeping="slot|status|stimulus|time|meta",
+        status="status",
+        marks=_NOT_COUNTED,
+        drops_marked=True,
+        lists_skips=True,
+    ),
+]
