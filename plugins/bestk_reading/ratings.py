@@ -53,6 +53,8 @@ class Ratings:
     caveat: str = ""
     #: Whether a skipped question has a row, so that one without a row was never asked.
     lists_skips: bool = False
+    #: The time that a person took for a rating, on average, if the file says.
+    seconds: float | None = None
 
     @classmethod
     def of(

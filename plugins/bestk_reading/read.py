@@ -114,6 +114,7 @@ class _Reader:
             examples = {tool.name: file for file, tool in tools.items() if tool}
             kinds = " and ".join(f"{name} ({examples[name]})" for name in found)
             raise InputError(f"{self.name} has files of {kinds}. Name only one tool's files.")
+        chosen: Chosen | None
         if found:
             (tool,) = found.values()
             used = [file for file in files if tools[file] is tool]
@@ -162,7 +163,9 @@ def _lazily(read: Callable[[Any], Iterable[Score | str]], given: object) -> Iter
 
 def _stack(name: str, tables: Iterable[Table], labels: Sequence[str]) -> Table:
     """One table, in which columns of one name are one column, and another names the file."""
-    writer, notes, headers = RowWriter(), {}, []
+    writer = RowWriter()
+    notes: dict[str, None] = {}
+    headers: list[list[str]] = []
     for table, label in zip(tables, labels, strict=True):
         times = Counter(table.header)
         header = [

@@ -1,5 +1,7 @@
 """The tools whose files are known: one module a tool, each registered through `bestk_formats`."""
 
+from bestk_framework.plugin import Format, TableFormat
+
 from . import (
     alpaca_eval,
     cv_results,
@@ -16,7 +18,7 @@ from . import (
 )
 
 #: The first that recognises a file reads it, so the least particular comes last.
-BUILT_IN = [
+BUILT_IN: list[Format | TableFormat] = [
     *journal.FORMATS,
     inspect_ai.FORMAT,
     lm_eval.FORMAT,

@@ -47,7 +47,7 @@ def _read(rows: Iterable[Mapping[str, Any]]) -> Iterator[Score | str]:
 
 
 _SHARED: dict[str, Any] = {"noun": "run", "variants": ["file"], "advice": _ADVICE}
-FORMATS = [
+FORMATS: list[Format | TableFormat] = [
     Format(
         name="google-benchmark",
         help="Google Benchmark's JSON.",

@@ -41,7 +41,7 @@ def _read(path: Path) -> Iterator[Score | str]:
                     yield Score(arm, value, metric=_ANY_TIME, fields=fields)
 
 
-FORMATS = [
+FORMATS: list[Format | TableFormat] = [
     Format(
         name="hyperfine",
         help="hyperfine's --export-json.",

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import csv
+import json
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from bestk_framework import Bounded, InputError
 from bestk_framework.plugin import Format, Journal, Metric, Score, TableFormat, write_export
+
+from ..logs.collect import Pace
 
 _NOT_COUNTED = frozenset({"check", "excluded", "late", "practice"})
 #: The export puts an apostrophe before what a spreadsheet would run.
@@ -24,6 +28,8 @@ def _read_export(
 ) -> Iterator[Score | str]:
     """Each question is a metric. The one that steered the study has the first rows."""
     metrics: dict[str, Metric] = {}
+    screens: dict[tuple[str, str], float] = {}
+    given: Counter[str] = Counter()
     for cells in rows:
         row = {name.casefold(): _GUARD.sub("", text) for name, text in cells.items()}
         if row.get("rival"):
@@ -31,6 +37,9 @@ def _read_export(
                 "These are duels. Give the CSV file from `bestk export`, with --votes "
                 "--columns arm --columns rival --value value --label 1.0=1 --label 0.0=0."
             )
+        if row["rater"] and row.get("meta", "").startswith("{"):
+            meta = json.loads(row["meta"])
+            screens[row["rater"], meta.get("task") or str(len(screens))] = meta.get("seconds") or 0
         if row["status"].casefold() in _NOT_COUNTED:
             yield 'Left out the rows whose "status" is not "counted".'
         elif row.get("role"):
@@ -42,6 +51,7 @@ def _read_export(
                 metrics[name] = Metric(
                     name, None if metrics else minimize, scale and tuple(scale), is_main=not metrics
                 )
+            given[row["rater"]] += metrics[name].is_main
             yield Score(
                 row["arm"],
                 row["value"],
@@ -51,13 +61,15 @@ def _read_export(
                 rater=row["rater"] or None,
                 fields=row,
             )
+    if spent := sum(seconds for (rater, _), seconds in screens.items() if given[rater]):
+        yield Pace(spent / given.total())
 
 
 def _read_journal(path: Path) -> Iterator[Score | str]:
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as file:
         with Journal(path) as journal:
             write_export(journal, file)
-            settings, study = journal.settings, journal.get("raters") or {}
+            settings, study = journal.settings(), journal.get("raters") or {}
             noise = settings.noise or journal.result().noise
         scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
         file.seek(0)
@@ -65,7 +77,7 @@ def _read_journal(path: Path) -> Iterator[Score | str]:
         yield from _read_export(csv.DictReader(file), scales, settings.minimize or None)
 
 
-FORMATS = [
+FORMATS: list[Format | TableFormat] = [
     Format(
         name="bestk-journal",
         help="The journal of a run or a study.",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from bestk_framework.plugin import Format, Score
 
@@ -16,7 +17,7 @@ def _read(path: Path) -> Iterator[Score | str]:
         for annotation in task.get("annotations") or task.get("completions") or ():
             who = annotation.get("completed_by")
             who = who.get("email") or who.get("id") if isinstance(who, dict) else who
-            about = {"rater": None if who is None else str(who), "fields": fields}
+            about: dict[str, Any] = {"rater": None if who is None else str(who), "fields": fields}
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 yield Score("", None, metric=None, **about)
                 continue

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from bestk_framework.plugin import Format, Metric, Score
 
@@ -47,7 +48,11 @@ def _read(path: Path) -> Iterator[Score | str]:
         parts = result if isinstance(result, dict) else {"score": result}
         numbers = {name: x for name, x in parts.items() if isinstance(x, int | float)}
         fields = {name: x for name, x in parts.items() if isinstance(x, str) and name != "task"}
-        about = {"case": task, "fields": fields, "error": str(parts.get("error") or "no score")}
+        about: dict[str, Any] = {
+            "case": task,
+            "fields": fields,
+            "error": str(parts.get("error") or "no score"),
+        }
         if not numbers:
             yield Score(model, None, metric=None, **about)
             continue

@@ -58,7 +58,7 @@ def _read(path: Path) -> Iterator[Score]:
         name = next(iter(values.values())) if len(values) == 1 else values
         name = name if isinstance(name, str) else json.dumps(name, sort_keys=True)
         checks = json.dumps([test.get("description"), test.get("assert")], sort_keys=True)
-        about = {
+        about: dict[str, Any] = {
             "case": name + _number(tests[shortened(name)], shortened(checks)),
             "content": values,
             "fields": {

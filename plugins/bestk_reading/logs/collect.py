@@ -21,6 +21,17 @@ from .rows import RowWriter, shortened
 OWN = ("arm", "case", "rater", "metric", "value", "error", "file")
 
 
+class Pace(str):
+    """The remark on how long people took, which keeps its figure."""
+
+    seconds: float
+
+    def __new__(cls, seconds: float) -> Pace:
+        remark = super().__new__(cls, f"A rating took {seconds:.3g} s, with its share of checks.")
+        remark.seconds = seconds
+        return remark
+
+
 class Log:
     def __init__(self, tool: Format | TableFormat, reading: Reading, *, contents: bool) -> None:
         """With `contents`, each case is kept in full."""

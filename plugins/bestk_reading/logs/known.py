@@ -55,7 +55,9 @@ def read_known(
         if key[0] >= 0:
             repeats[key].append(place)
     values, scale = responses.cells.ravel().tolist(), ratings.scale
-    metric = Metric("score", ratings.minimize, scale and (scale.low, scale.high), ratings.unit)
+    metric = Metric(
+        "score", ratings.minimize, (scale.low, scale.high) if scale else None, ratings.unit
+    )
     scores = []
     for (item, _), places in repeats.items():
         found = [values[place] for place in places if values[place] == values[place]]

@@ -18,7 +18,7 @@ from ..tables import Table
 from ..tables.grids import ListGrid
 from ..wording import listed, quoted
 from .choose import Chosen, Hint, as_options, choose_rows, find_name
-from .collect import OWN, Log
+from .collect import OWN, Log, Pace
 from .rows import Rows, varied
 
 
@@ -55,7 +55,12 @@ def read_log(
 
     low, high = metric.scale or (1, 0)
     fits = low <= ratings.levels.min() and ratings.levels.max() <= high
-    notes = [*ratings.notes, *chosen.notes, *log.remarks, *_note_repeats(rows, item, case)]
+    notes = [
+        *ratings.notes,
+        *chosen.notes,
+        *map(str, log.remarks),
+        *_note_repeats(rows, item, case),
+    ]
     if metric.minimize:
         notes.append(f"Less is better for {quoted(metric.name)}.")
     if log.empty:
@@ -74,6 +79,7 @@ def read_log(
         unit=metric.unit,
         noun="person" if rater else tool.noun,
         caveat=tool.caveat,
+        seconds=next((each.seconds for each in log.remarks if isinstance(each, Pace)), None),
         lists_skips=tool.lists_skips,
     ), chosen
 

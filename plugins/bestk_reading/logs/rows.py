@@ -32,7 +32,7 @@ class Coded:
     texts: Sequence[str]
 
     def distinct(self) -> list[str]:
-        return [self.texts[code] for code in np.flatnonzero(np.bincount(self.codes))]
+        return [self.texts[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist()]
 
     def is_among(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         wanted = set(texts)
