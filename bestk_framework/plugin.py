@@ -25,7 +25,7 @@ from .sampling import counter_rng
 from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_backend
 from .sampling.desk import Desk
 from .sampling.functions import FunctionArm
-from .sampling.people import RowDesk
+from .sampling.people import FurtherQuestion, RowDesk
 from .sampling.run import Run
 from .sampling.sessions import bearable_skips, session_duels, session_ratings
 from .stats.cases import CaseEvidence
@@ -59,6 +59,7 @@ __all__ = [
     "Floats",
     "Format",
     "FunctionArm",
+    "FurtherQuestion",
     "Goal",
     "Guarantee",
     "Intervals",

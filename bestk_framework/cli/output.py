@@ -31,10 +31,16 @@ def print_result(
     if as_json:
         click.echo(json.dumps(result.to_dict(), allow_nan=False))
         return
+    for view in View(result, noun, extra=extra or {}).with_further():
+        _print(view)
+
+
+def _print(view: View) -> None:
     from rich.console import Console
 
-    view = View(result, noun, extra=extra or {})
-    table, console = Table.of(view), Console()
+    result, noun, table, console = view.result, view.noun, Table.of(view), Console()
+    if view.title:
+        click.echo(f"\n{printable(view.title)}")
     if not console.is_terminal:
         console.width = 400
     console.print(table.for_terminal(noun))

@@ -21,9 +21,11 @@ from ..sampling.control import Control
 from ..sampling.duels import Verdicts
 from ..sampling.ledger import CallLedger
 from ..sampling.lists import ListFetch
+from ..sampling.people import PeopleSource
 from ..sampling.source import RunTerms, Source
 from ..sampling.stand_ins import StandIns
 from ..storage.journal import Journal
+from .further import FurtherRun
 from .preparation import Prepared
 from .recorder import Recorder
 from .standings import Standings
@@ -85,6 +87,9 @@ class Execution:
         )
         self.source = make_source(terms)
         self._standings: Standings = Standings(prepared, arm_set, terms, self.source, tally)
+        self._further: dict[str, FurtherRun] = {}
+        if isinstance(people := self.source, PeopleSource):
+            self._further = {q: FurtherRun(q, prepared, people, Execution) for q in people.further}
 
     @property
     def stopping(self) -> Status | None:
@@ -157,7 +162,9 @@ class Execution:
             self._recorder.save(self.standings())
 
     def _result(self, status: Status) -> Result:
-        return self._standings.result(status, self._warnings + self._audience.warnings)
+        result = self._standings.result(status, self._warnings + self._audience.warnings)
+        further = {name: run.result(result) for name, run in self._further.items()}
+        return attrs.evolve(result, further=further)
 
     def _sampler(self) -> Sampler:
         tally, slot_map = self._tally, self._prepared.slot_map

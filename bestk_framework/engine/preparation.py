@@ -86,6 +86,7 @@ def prepare(
         names=arm_set.names,
         minimize=settings.minimize,
         people=arm_set.desk.people if isinstance(arm_set.desk, RowDesk) else None,
+        early_stop=not isinstance(arm_set.desk, RowDesk) or arm_set.desk.early_stop,
         prices=arm_prices(settings.cost, arm_set.names),
         batch_sizes=batch_sizes(arm_set.arms),
         resident=resident if (resident := settings.resident or 0) in range(1, n) else None,

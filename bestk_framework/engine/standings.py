@@ -17,6 +17,7 @@ from ..questions.choosing import question_of
 from ..results.result import ArmResult, Result
 from ..sampling.backend import ArmSet
 from ..sampling.source import RunTerms, Source
+from ..stats.pairs import ArmBounds
 from .preparation import Prepared
 from .tally import Tally
 
@@ -39,6 +40,8 @@ class Standings:
         received, samples = self._source.received()
         chosen, tolerance = self._answer(), board.tolerance
         if status != "certified" and (guess := self._better_guess(chosen, received)) is not None:
+            chosen, tolerance = guess, math.inf
+        if status == "running" and (guess := self._guess_from_everyone(chosen)) is not None:
             chosen, tolerance = guess, math.inf
         costs, cost = terms.budget.spent(received)
         error = terms.control.error
@@ -103,7 +106,7 @@ class Standings:
 
     def figures(self, most: int | None = None) -> list[dict[str, Any]]:
         """Each arm's figures for an event, or those of the `most` that are nearest the boundary."""
-        means, (lower, upper) = self._means(), self._bounds()
+        means, (lower, upper) = self._used_means(), self._bounds()
         arms = np.arange(len(means))
         if most is not None and most < len(arms):
             first = min(max(self._prepared.settings.k - most // 2, 0), len(arms) - most)
@@ -157,7 +160,27 @@ class Standings:
         best = board.active[np.lexsort((-received[board.active], -merits[board.active]))]
         return np.concatenate([chosen[~is_open], best[: is_open.sum()]])
 
+    def _guess_from_everyone(self, chosen: Ints) -> Ints | None:
+        """Another answer, if the people who wait behind an unfinished session point to one."""
+        if not self._source.is_held_back():
+            return None
+        problem, merits = self._prepared.problem, self._means()
+        question = question_of(problem)
+        if (factors := question.factors(problem)) is not None:
+            merits = merits * factors
+        merits = -merits if problem.minimize else merits
+        merits = np.nan_to_num(merits, nan=np.nanmin(merits, initial=0) - 1)
+        goal = question.goal(problem)
+        goal.state[:] = self._terms.board.state
+        guess = goal.read(ArmBounds(merits, merits), merits).selected
+        is_same = list(guess) == list(chosen) if goal.ordered else set(guess) == set(chosen)
+        return None if is_same else guess
+
     def _means(self) -> Floats:
+        people = self._source.person_means()
+        return people.means() if people else self._used_means()
+
+    def _used_means(self) -> Floats:
         means, estimates = self._tally.means(), self._terms.board.estimates
         if estimates is None:
             return means
@@ -223,6 +246,10 @@ class Standings:
             return columns
         if self._prepared.settings.minimize:
             differences = -differences[[0, 2, 1]]
+        problem, people = self._prepared.problem, self._source.person_means()
+        if people and problem.by == "mean" and board.reference is not None:
+            estimates = people.differences(board.reference, question_of(problem).factors(problem))
+            differences = np.array([estimates, *differences[1:]])
         return columns + [_known(numbers) for numbers in differences]
 
     def _cost_warnings(self, result: Result) -> Iterator[str]:

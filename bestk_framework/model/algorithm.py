@@ -76,6 +76,8 @@ class Problem:
     versus: int | None = None
     #: The most rows, where they are people.
     people: int | None = None
+    #: Whether to return once the answer is certified. Otherwise every person is to be taken in.
+    early_stop: bool = True
     #: The declared price of one call of each arm, 0 or more.
     prices: Floats | None = attrs.field(default=None, eq=False)
     #: How many slots each arm scores in one go, if any arm takes batches.

@@ -11,7 +11,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-Status = Literal["certified", "budget", "exhausted", "interrupted", "failed", "running", "cycle"]
+#: "void": ratings were removed from the journal, and the run has not gone through the rest yet.
+Status = Literal[
+    "certified", "budget", "exhausted", "interrupted", "failed", "running", "cycle", "void"
+]
 State = Literal["accepted", "rejected", "open"]
 Scope = Literal["population", "file", "cases"]
 Guarantee = Literal["proven", "approximate", "heuristic"]

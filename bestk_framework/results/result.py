@@ -24,6 +24,9 @@ SCHEMA = 1
 class Result(ResultData):
     """With probability 1 − `delta`, no arm is on the wrong side by more than `epsilon`."""
 
+    #: By name, the same analysis of each further question that the same people answered.
+    further: dict[str, Result] = attrs.field(factory=dict, repr=False)
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. The arms have their ranks and differences only if any has."""
         keys = self.arm_keys()
@@ -35,6 +38,7 @@ class Result(ResultData):
             "warnings": list(self.warnings),
             "remarks": list(self.remarks),
             "facts": dict(self.facts),
+            "further": {name: each.to_dict() for name, each in self.further.items()},
             "arms": [{key: getattr(arm, key) for key in keys} for arm in self.arms],
         }
 
@@ -45,7 +49,9 @@ class Result(ResultData):
             raise too_new(f"This result, of schema {stored['schema']},")
         plain = restored(cls, stored, "result")
         arms = [restored(ArmResult, arm, "result") for arm in stored["arms"]]
-        return attrs.evolve(plain, noise=noise_from_dict(stored["noise"]), arms=arms)
+        further = {name: cls.from_dict(each) for name, each in stored.get("further", {}).items()}
+        noise = noise_from_dict(stored["noise"])
+        return attrs.evolve(plain, noise=noise, arms=arms, further=further)
 
     def passed(self, name: str) -> bool | None:
         """True if this arm is certified to be in the answer, False if out, and else None."""
@@ -73,4 +79,4 @@ class Result(ResultData):
         return tables.frame(View(self))
 
     def _repr_html_(self) -> str:
-        return tables.notebook_html(View(self))
+        return "".join(map(tables.notebook_html, View(self).with_further()))

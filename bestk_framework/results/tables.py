@@ -80,7 +80,8 @@ class Table(NamedTuple):
 
 def notebook_html(view: View) -> str:
     notes = *view.legend, view.status_line, view.summary, *view.result.remarks, *view.warnings
-    return Table.of(view)._repr_html_(notes)
+    title = f'<p class="tex2jax_ignore mathjax_ignore"><b>{html.escape(view.title or "")}</b></p>'
+    return title * bool(view.title) + Table.of(view)._repr_html_(notes)
 
 
 def frame(view: View) -> Any:

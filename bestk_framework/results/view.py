@@ -33,6 +33,8 @@ class View:
     result: ResultData
     noun: str = "arm"
     extra: Mapping[str, Mapping[str, str]] = attrs.field(factory=dict, kw_only=True)
+    #: Of a further question.
+    name: str | None = attrs.field(default=None, kw_only=True)
 
     @cached_property
     def description(self) -> Description:
@@ -127,6 +129,8 @@ class View:
             return spending.limit_reached(result)
         if result.status == "exhausted":
             return spending.supply_ended(result)
+        if result.status == "void":
+            return "Ratings were removed since the last result"
         endings = {
             "interrupted": "was interrupted",
             "failed": "failed",
@@ -228,6 +232,16 @@ class View:
     def legend(self) -> list[str]:
         """What the columns mean, where their headings cannot say it."""
         return list(legend_of(self.result, self.rows, self.description, self.noun))
+
+    def with_further(self) -> list[View]:
+        """This view, and then one for each further question that the same people answered."""
+        further: Mapping[str, ResultData] = getattr(self.result, "further", {})
+        return [self, *(View(each, self.noun, name=name) for name, each in further.items())]
+
+    @property
+    def title(self) -> str | None:
+        """Says which further question this is."""
+        return self.name and f"{self.name}: {self.result.facts['Question']}"
 
     def cells(self, most: int | None = None) -> Iterator[list[str]]:
         """The rows as text: up to `most`, or by default those around the boundary."""

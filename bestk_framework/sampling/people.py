@@ -10,16 +10,29 @@ Invariants:
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 
+import attrs
 import numpy as np
 
 from ..model.arms import checked_value
 from ..model.errors import InputError
+from ..model.noise import Bounded, Noise
 from ..model.sampler import Batch, Row, Stopped
 from ..model.vocabulary import Floats, Ints
+from ..stats.person_means import PersonMeans
 from ..storage.rows import StoredRows
-from .source import RunTerms, WaitingSource
+from .source import RunTerms, Source, WaitingSource
+
+
+@attrs.frozen
+class FurtherQuestion:
+    """One that people answer of the same things. It is analysed alike, and steers nothing."""
+
+    text: str
+    scale: Bounded
+    #: Whether lower is better. None is as for the run.
+    minimize: bool | None = None
 
 
 class RowDesk:
@@ -33,9 +46,14 @@ class RowDesk:
     """
 
     def __init__(
-        self, people: int | None = None, duels: bool = False, early_stop: bool = True
+        self,
+        people: int | None = None,
+        duels: bool = False,
+        *,
+        early_stop: bool = True,
+        further: Mapping[str, FurtherQuestion] = {},
     ) -> None:
-        self.people, self.duels, self.early_stop = people, duels, early_stop
+        self.people, self.duels, self.early_stop, self.further = people, duels, early_stop, further
         self._source: PeopleSource | None = None
 
     def urgency(self) -> Floats:
@@ -67,12 +85,15 @@ class RowDesk:
         full = self.people is not None and self.finished + len(self.under_way) >= self.people
         return None if full or control.stopping or control.ended else self._open.rows.begin()
 
-    def finish(self, number: int, row: Row) -> bool:
-        """False, with nothing stored, if the row is not under way. Raises `SampleError`."""
-        return self._open.end(number, row)
+    def finish(self, number: int, row: Row, further: Mapping[str, Floats] = {}) -> bool:
+        """False, with nothing stored, if the row is not under way. Raises `SampleError`.
+
+        `further` has values like the row's for each of the desk's further questions.
+        """
+        return self._open.end(number, row, {name: further[name] for name in self.further})
 
     def drop(self, number: int) -> None:
-        self._open.end(number, None)
+        self._open.end(number, None, {})
 
     async def ready(self) -> None:
         """Wait until the run has acted on what it was told: it wants more, or has ended."""
@@ -93,29 +114,65 @@ class RowDesk:
         return self._source
 
 
-class PeopleSource(WaitingSource):
+class FinishedPeople(Source):
+    """What a result says of the rows, whichever of their questions it is about."""
+
+    def __init__(self, names: Sequence[str], rows: StoredRows) -> None:
+        self._names, self.rows = names, rows
+        self._means = 0, PersonMeans(len(names), ())
+
+    def answers(self, number: int) -> Row:
+        return self.rows.finished[number]
+
+    async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
+        raise TypeError("This run's rows are people. Take them with Sampler.row.")
+
+    def received(self) -> tuple[Ints, int]:
+        return self.rows.ratings(len(self._names))
+
+    def people(self) -> int:
+        return len(self.rows.finished)
+
+    def person_means(self) -> PersonMeans:
+        if self._means[0] != self.people():
+            rows = map(self.answers, sorted(self.rows.finished))
+            self._means = self.people(), PersonMeans(len(self._names), rows)
+        return self._means[1]
+
+    def is_held_back(self) -> bool:
+        return self.rows.blocking() is not None
+
+
+class PeopleSource(FinishedPeople, WaitingSource):
     def __init__(self, terms: RunTerms, desk: RowDesk) -> None:
         if terms.journal is None:
             raise InputError("Answers that are waited for need a journal. Give --journal FILE.")
-        super().__init__(terms)
-        self._journal, self._most = terms.journal, desk.people
-        self.rows = StoredRows(terms.journal)
+        FinishedPeople.__init__(self, terms.slot_map.names, StoredRows(terms.journal))
+        WaitingSource.__init__(self, terms)
+        self._journal, self._most, self.further = terms.journal, desk.people, desk.further
+        #: The numbers of the rows that the algorithm was given.
+        self.used: list[int] = []
         self._next = 0
         #: The rows that were under way at a stop, with finished ones after them.
         self._passed = 0
         desk.attach(self)
 
-    def end(self, number: int, row: Row | None) -> bool:
+    def end(self, number: int, row: Row | None, further: Mapping[str, Floats]) -> bool:
         if number not in self.rows.under_way:
             return False
         if row is not None:
-            for arm, value in zip(row.arms.tolist(), row.values.tolist(), strict=True):
-                if not np.isnan(value):
-                    checked_value(self.terms.slot_map.names[arm], value, self.terms.noise)
+            self._check(row.arms, row.values, self.terms.noise)
+            for name, values in further.items():
+                self._check(row.arms, values, self.further[name].scale)
         with self._journal.transaction():
-            self.rows.end(number, row)
+            self.rows.end(number, row, further)
             self._journal.on_commit(self.notify)
         return True
+
+    def _check(self, arms: Ints, values: Floats, noise: Noise) -> None:
+        for arm, value in zip(arms.tolist(), values.tolist(), strict=True):
+            if not np.isnan(value):
+                checked_value(self._names[arm], value, noise)
 
     def is_over(self) -> bool:
         """Whether the next row is there, or never will be."""
@@ -132,17 +189,9 @@ class PeopleSource(WaitingSource):
                 raise Stopped(self.terms.control.stopping or "budget")
             self._passed += self._next in self.rows.under_way
             self._next += 1
+        self.used.append(self._next)
         self._next += 1
         return self.rows.finished[self._next - 1]
-
-    async def fetch(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
-        raise TypeError("This run's rows are people. Take them with Sampler.row.")
-
-    def received(self) -> tuple[Ints, int]:
-        return self.rows.ratings(len(self.terms.slot_map.names))
-
-    def people(self) -> int:
-        return len(self.rows.finished)
 
     def warnings(self) -> Iterator[str]:
         first = self.rows.blocking()

@@ -17,6 +17,7 @@ from ..model.sampler import Batch, Row, Stopped
 from ..model.settings import Settings
 from ..model.slots import SlotMap
 from ..model.vocabulary import Ints
+from ..stats.person_means import PersonMeans
 from ..storage.journal import Journal
 from .budget import Budget
 from .control import Control
@@ -77,6 +78,14 @@ class Source(abc.ABC):
     def people(self) -> int | None:
         """How many have finished, if rows are people."""
         return None
+
+    def person_means(self) -> PersonMeans | None:
+        """Of everyone who has finished, used or not, if rows are people."""
+        return None
+
+    def is_held_back(self) -> bool:
+        """Whether people have finished whom the algorithm cannot be given yet."""
+        return False
 
     def warnings(self) -> Iterator[str]:
         return iter(())

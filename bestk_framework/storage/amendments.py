@@ -91,7 +91,7 @@ def void_standings(journal: Journal) -> None:
         (counts, samples), people = rows.ratings(len(old.arms)), len(rows.finished)
     blank = attrs.evolve(
         old,
-        status="interrupted",
+        status="void",
         guarantee="approximate",
         epsilon=None,
         rounds=0,
@@ -100,7 +100,9 @@ def void_standings(journal: Journal) -> None:
         people=people,
         reference=None,
         cycle=None,
-        warnings=[],
+        question=None,
+        further={},
+        warnings=["`bestk resume` gives the result without the ratings that were removed."],
         remarks=[],
         facts={},
         arms=[

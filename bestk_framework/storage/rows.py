@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
 from ..model.events import plain
 from ..model.sampler import Row
-from ..model.vocabulary import Ints
+from ..model.vocabulary import Floats, Ints
 from .journal import Journal
 
 _TABLE = (
@@ -27,6 +28,8 @@ class StoredRows:
         self.count = 0
         self.under_way: set[int] = set()
         self.finished: dict[int, Row] = {}
+        #: For each finished row, its values for each further question by name.
+        self.further: dict[int, dict[str, Floats]] = {}
         with journal.transaction() as db:
             journal.need_format(2)
             db.execute(_TABLE)
@@ -36,7 +39,7 @@ class StoredRows:
                 if state == "open":
                     self.under_way.add(number)
                 elif state == "finished":
-                    self.finished[number] = _loaded(stored)
+                    self._take_in(number, stored)
 
     def is_dropped(self, number: int) -> bool:
         return number not in self.under_way and number not in self.finished
@@ -64,25 +67,26 @@ class StoredRows:
         self.count += 1
         return self.count - 1
 
-    def end(self, number: int, row: Row | None) -> None:
+    def end(self, number: int, row: Row | None, further: Mapping[str, Floats] = {}) -> None:
         """Finish a row or, with None, drop it and forget what it held."""
         state = "dropped" if row is None else "finished"
-        stored = row and json.dumps(plain(attrs.asdict(row, recurse=False)))
+        more = {"further": further} if further else {}
+        stored = row and json.dumps(plain(attrs.asdict(row, recurse=False) | more))
         with self._journal.transaction() as db:
             query = "UPDATE rows SET state = ?, time = ?, json = ? WHERE number = ?"
             db.execute(query, (state, time.time(), stored, number))
         self.under_way.discard(number)
         self.finished.pop(number, None)
         if stored:
-            self.finished[number] = _loaded(stored)
+            self._take_in(number, stored)
 
-
-def _loaded(stored: str) -> Row:
-    fields = json.loads(stored)
-    rivals = fields["rivals"]
-    return Row(
-        np.array(fields["arms"], dtype=np.int64),
-        np.array(fields["values"], dtype=float),
-        np.array(fields["contents"], dtype=np.int64),
-        None if rivals is None else np.array(rivals, dtype=np.int64),
-    )
+    def _take_in(self, number: int, stored: str) -> None:
+        fields = json.loads(stored)
+        rivals, further = fields["rivals"], fields.get("further", {})
+        self.finished[number] = Row(
+            np.array(fields["arms"], dtype=np.int64),
+            np.array(fields["values"], dtype=float),
+            np.array(fields["contents"], dtype=np.int64),
+            None if rivals is None else np.array(rivals, dtype=np.int64),
+        )
+        self.further[number] = {name: np.array(x, dtype=float) for name, x in further.items()}

@@ -6,25 +6,28 @@ wants reaches a session late when many people are at work, and that costs people
 
 from __future__ import annotations
 
+import attrs
 import numpy as np
 
 from bestk_framework import Bounded
 from bestk_framework.plugin import (
-    Batch,
     Board,
-    Intervals,
+    Floats,
     Ints,
+    PairBounds,
+    PairTable,
     Problem,
     Row,
     Sampler,
-    Scorer,
+    Stopped,
+    bearable_skips,
+    question_of,
 )
 
 from ..uneven.pairs import UnevenPairs
-from .person import Comparisons, averages, by_means, by_wins
+from .intervals import INTERVALS_SHARE, STEADY_CROWD, OwnIntervals, WithIntervals
+from .person import Comparisons, by_means, by_wins
 
-#: Skips are charged up to this many and this part of the ratings. More would stall the study.
-FEW_SKIPS, SKIP_RATE = 5, 0.005
 #: Pairs are kept only if they reach to within this many places of the boundary, or across it.
 REACH = 16
 #: A claim's urgency falls as this power of its clarity.
@@ -46,28 +49,66 @@ SKIPPED = (
 class PeopleRule:
     def __init__(self, problem: Problem, sampler: Sampler, board: Board) -> None:
         self.problem, self.sampler, self.board = problem, sampler, board
-        self.evidence = UnevenPairs(problem, board)
         noise, n = problem.noise, problem.n
         self.scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
-        self.intervals = None
-        if isinstance(noise, Bounded) and not problem.duels:  # They are shown, and decide nothing.
-            self.intervals = Intervals(Scorer.of(noise, n), *[problem.delta / (2 * n)] * 2)
+        self._share_delta(1.0 if question_of(problem).uses_intervals else 0.0)
         self.offered, self.skipped = np.zeros((2, n))
         #: Whether a skip counts as the worst rating that it could have been.
         self.charges = bool(self.scale or problem.by == "wins") and not problem.approximate
 
     async def run(self) -> None:
-        evidence = self.evidence
-        while not evidence.over:
-            in_play = evidence.goal.in_play(evidence.table)
+        is_first = True
+        while not (self.evidence.over and self.problem.early_stop):
+            in_play = self.evidence.goal.in_play(self.evidence.bounds)
             self._want(in_play)
-            row = await self.sampler.row()
-            self._count(row, in_play)
-            said = self._compare(row)
-            once = np.ones_like(said.firsts)
-            evidence.add(said.firsts, said.seconds, once, said.differences, said.precisions)
-            self._report(row)
-            evidence.post()
+            try:
+                row = await self.sampler.row()
+            except Stopped:
+                if len(self.evidence.claims.cycle):
+                    return
+                raise
+            if is_first and self._needs_intervals(row):
+                self._share_delta(INTERVALS_SHARE)
+            is_first = False
+            self._take_in(row, in_play)
+
+    def _needs_intervals(self, first: Row) -> bool:
+        """Whether few people will rate both of a pair. The first session rests on no rating."""
+        problem, question = self.problem, question_of(self.problem)
+        if problem.by == "wins" or problem.drift or not self.scale or question.uses_intervals:
+            return False
+        return question.reference is None and len(np.unique(first.arms)) < problem.n
+
+    def _share_delta(self, share: float) -> None:
+        """Begin, with this part of δ for the arms' own intervals. With none they are only shown."""
+        problem, noise = self.problem, self.problem.noise
+        self.intervals, self._intervals_decide = None, share > 0
+        if isinstance(noise, Bounded) and not problem.duels:
+            self.intervals = OwnIntervals(problem.n, noise, problem.delta * (share or 1))
+        if share:
+            self.board.assume(STEADY_CROWD)
+        # A question about the intervals alone reads no bound on a pair.
+        rest = attrs.evolve(problem, delta=problem.delta * ((1 - share) or 1))
+        self.evidence = UnevenPairs(rest, self.board, self._tighten)
+
+    def _tighten(self, table: PairTable, strengths: Floats) -> PairBounds:
+        if not (self.intervals and self._intervals_decide):
+            return table
+        if question_of(self.problem).uses_intervals:
+            return self.intervals.bounds()
+        own, within_people = self.intervals.bounds(), self.intervals.around(strengths)
+        return WithIntervals(table, own, within_people, self.problem.k)
+
+    def _take_in(self, row: Row, in_play: Ints) -> None:
+        self._count(row, in_play)
+        said = self._compare(row)
+        once = np.ones_like(said.firsts)
+        self.evidence.add(said.firsts, said.seconds, once, said.differences, said.precisions)
+        if self.intervals:
+            arms = self.intervals.add(row, self.charges and self._intervals_decide)
+            own = self.intervals.bounds()
+            self.board.bounds(arms, own.low[arms], own.high[arms])
+        self.evidence.post()
 
     def _want(self, in_play: Ints) -> None:
         evidence, epsilon = self.evidence, self.problem.epsilon
@@ -94,7 +135,7 @@ class PeopleRule:
         matter = np.isin(arms, in_play)
         np.add.at(self.offered, arms[matter], 1)
         np.add.at(self.skipped, arms[matter], skips[matter])
-        bearable = FEW_SKIPS + SKIP_RATE * self.offered.sum()
+        bearable = bearable_skips(self.offered.sum())
         if self.skipped.sum() > bearable * (self.charges or self.problem.approximate):
             self.charges = False
             self.board.doubt(SKIPPED)
@@ -117,9 +158,3 @@ class PeopleRule:
         places = np.lexsort((-self.evidence.scores, ~chosen)).argsort()[pairs] - problem.k
         across = (places.min(axis=0) < REACH) & (problem.order | (places.max(axis=0) >= -REACH))
         return said.only(np.flatnonzero(across))
-
-    def _report(self, row: Row) -> None:
-        if intervals := self.intervals:
-            arms, _, means = averages(row.arms, row.values)
-            intervals.update(Batch.of(arms, np.ones_like(arms), means.values))
-            self.board.bounds(arms, intervals.lower[arms], intervals.upper[arms])

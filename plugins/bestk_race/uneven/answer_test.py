@@ -14,7 +14,16 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Claims, Differences, Floats, Goal, Ints, PairTable, Problem
+from bestk_framework.plugin import (
+    Claims,
+    Differences,
+    Floats,
+    Goal,
+    Ints,
+    PairBounds,
+    PairTable,
+    Problem,
+)
 
 #: The part of δ that is left to the table of pairs, which settles the easy arms.
 TABLE_SHARE = 0.05
@@ -43,7 +52,7 @@ class AnswerTest(abc.ABC):
         self._bet(keys.repeat(np.tile(counts, 2)), values)
 
     @abc.abstractmethod
-    def read(self, goal: Goal, scores: Floats) -> Claims:
+    def read(self, goal: Goal, bounds: PairBounds, scores: Floats) -> Claims:
         """As `Goal.read`, with the tolerance that the e-processes allow.
 
         Of the claims's shortfalls, only the largest is then a guarantee.

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairTable, Problem
+from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairBounds, PairTable, Problem
 
 from .answer_test import AnswerTest
 
@@ -39,10 +39,10 @@ class CandidateTest(AnswerTest):
     def are_few(n: int, k: int) -> bool:
         return k * (n - k) <= MOST_CELLS // math.comb(n, k)
 
-    def read(self, goal: Goal, scores: Floats) -> Claims:
+    def read(self, goal: Goal, bounds: PairBounds, scores: Floats) -> Claims:
         self._scores = scores
         self._keep(goal.narrow(self._members))
-        claims = goal.read(self.table, scores)
+        claims = goal.read(bounds, scores)
         shortfalls = self._shortfalls(claims.firsts, claims.seconds)
         return attrs.evolve(claims, shortfalls=np.minimum(shortfalls, claims.shortfalls))
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairTable, Problem
+from bestk_framework.plugin import Claims, Floats, Goal, Ints, PairBounds, PairTable, Problem
 
 from .answer_test import AnswerTest
 
@@ -40,8 +40,8 @@ class NomineeTest(AnswerTest):
         super().__init__(problem, table)
         self._nominee: _Nominee | None = None
 
-    def read(self, goal: Goal, scores: Floats) -> Claims:
-        claims = goal.read(self.table, self._favour(scores))
+    def read(self, goal: Goal, bounds: PairBounds, scores: Floats) -> Claims:
+        claims = goal.read(bounds, self._favour(scores))
         return attrs.evolve(claims, shortfalls=self._confirm(claims).clip(0, claims.shortfalls))
 
     def _favour(self, scores: Floats) -> Floats:
@@ -59,7 +59,10 @@ class NomineeTest(AnswerTest):
         selected, nominee = np.sort(claims.selected), self._nominee
         if nominee and np.array_equal(selected, nominee.selected):
             nominee.keep(keys)
-            return -nominee.lower[nominee.keys.searchsorted(keys)]
+            # A claim that has left the nominee's was shown then, though its bound may have fallen.
+            shortfalls, is_open = np.zeros(len(keys)), np.isin(keys, nominee.keys)
+            shortfalls[is_open] = -nominee.lower[nominee.keys.searchsorted(keys[is_open])]
+            return shortfalls
         if nominee:  # Its loss must be made good. Its gain is void, since it may have been right.
             self.threshold -= nominee.gains.min(initial=0)
             self._nominee = None

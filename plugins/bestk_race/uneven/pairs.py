@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from bestk_framework import Bounded
-from bestk_framework.plugin import Board, Differences, Floats, Ints, PairTable, Problem, question_of
+from bestk_framework.plugin import (
+    Board,
+    Differences,
+    Floats,
+    Ints,
+    PairBounds,
+    PairTable,
+    Problem,
+    question_of,
+)
 
 from ..posting import Poster
 from .answer_test import TABLE_SHARE, AnswerTest
@@ -25,9 +36,19 @@ def _test_for(problem: Problem) -> type[AnswerTest] | None:
 
 
 class UnevenPairs:
-    """Takes in differences, and posts the standings."""
+    """Takes in differences, and posts the standings.
 
-    def __init__(self, problem: Problem, board: Board) -> None:
+    `tighten` makes the bounds to read from the table and the arms' strengths. Whatever it adds
+    must have a share of δ of its own.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        board: Board,
+        tighten: Callable[[PairTable, Floats], PairBounds] = lambda table, strengths: table,
+    ) -> None:
+        self._tighten = tighten
         self._by_wins = problem.by == "wins"
         self._poster = Poster(problem, board)
         self.goal = self._poster.goal
@@ -60,14 +81,15 @@ class UnevenPairs:
         self.table.add(firsts, seconds, counts, differences, precisions)
 
     def post(self) -> None:
-        """Bring the board, `scores`, `claims` and `over` up to date."""
+        """Bring the board, `scores`, `bounds`, `claims` and `over` up to date."""
         table = self.table
         self.scores = self.strengths.refit(table)
+        self.bounds = bounds = self._tighten(table, self.scores)
         if self._test:
-            self.claims = claims = self._test.read(self.goal, self.scores)
+            self.claims = claims = self._test.read(self.goal, bounds, self.scores)
             # By wins, ε may let an answer keep a proven loss. The e-process must not depend on ε.
             if self._by_wins and (table.upper(claims.firsts, claims.seconds) < 0).any():
                 self._test = None
         if not self._test:
-            self.claims = self.goal.read(table, self.scores)
-        self.over = self._poster.post(self.claims, table, table)
+            self.claims = self.goal.read(bounds, self.scores)
+        self.over = self._poster.post(self.claims, bounds, table)

@@ -34,6 +34,7 @@ def read_questions(top: Section, screen: ScreenKind, bounds: Bounded | None) -> 
         if own is section and "scale" not in section:
             section.inherit(top, "scale")
         scale = read_scale(own, screen, None if questions else bounds)
+        section.expect(_SCALE_KEYS if own is top else ())
         section.refuse_unknown()
         if not (name and name.isprintable()):
             raise section.fault("name", 'must be a short name on one line, such as "naturalness"')

@@ -31,6 +31,10 @@ class Section:
         self._known: list[str] = []
         self._inner: list[Section] = []
 
+    def expect(self, keys: Sequence[str]) -> None:
+        """Settings that may stand here, so that a misspelt one gets its hint."""
+        self._known += keys
+
     def __contains__(self, key: str) -> bool:
         return key in self._values
 

@@ -133,7 +133,8 @@ class Blocks:
     def _charges_skips(self) -> bool:
         """Once there are so many that the study would stall, they are left out for good."""
         roster, skipped = self._roster, self._roster.tally["skipped"]
-        if skipped > bearable_skips(skipped + roster.tally["ratings"]):
+        is_many = skipped > bearable_skips(skipped + roster.tally["ratings"])
+        if is_many or self._settings.trust_repeats:
             roster.remember(skips_left_out=True)
         return not roster.state["skips_left_out"]
 

@@ -7,7 +7,6 @@ replaced. Someone who goes on after their lease has ended finishes it, and it do
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -101,8 +100,8 @@ class Sessions:
         hidden = [x for c, x in turn.ratings() if c.role == HIDDEN_REFERENCE and x is not None]
         if self._screening and not self._screening.passes(hidden):
             return "screened"
-        row = row_of(turn, self._index)
-        return "counted" if self._desk.finish(turn.slot, row) else "dropped"
+        further = {name: self._row(turn, name).values for name in self._desk.further}
+        return "counted" if self._desk.finish(turn.slot, self._row(turn), further) else "dropped"
 
     def is_last(self, turn: Turn) -> bool:
         return True
@@ -110,14 +109,13 @@ class Sessions:
     def is_awaited(self, turn: Turn) -> bool:
         return self._desk.waiting_for == turn.slot
 
-
-def row_of(turn: Turn, arms: Mapping[str, int], question: str | None = None) -> Row:
-    """A session's answers to the first question, or to the further one with this name."""
-    ratings = (pair for pair in turn.ratings(question) if not pair[0].role)
-    credits, values = zip(*ratings, strict=True)
-    return Row(
-        np.array([arms[credit.item] for credit in credits]),
-        np.array(values, dtype=float),
-        np.array([credit.match for credit in credits]),
-        np.array([arms[c.rival] for c in credits]) if credits[0].rival else None,
-    )
+    def _row(self, turn: Turn, question: str | None = None) -> Row:
+        """The answers to the first question, or to the further one with this name."""
+        ratings = (pair for pair in turn.ratings(question) if not pair[0].role)
+        credits, values = zip(*ratings, strict=True)
+        return Row(
+            np.array([self._index[credit.item] for credit in credits]),
+            np.array(values, dtype=float),
+            np.array([credit.match for credit in credits]),
+            np.array([self._index[c.rival] for c in credits]) if self._desk.duels else None,
+        )

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from bestk_framework import InputError
-from bestk_framework.plugin import ArmSet, Desk, RowDesk, Run, Settings
+from bestk_framework import Bounded, InputError
+from bestk_framework.plugin import ArmSet, Desk, FurtherQuestion, RowDesk, Run, Settings
 
 from ..design.allocation import ALLOCATIONS
 from ..design.screens import Arranger
@@ -132,7 +132,13 @@ class SessionTerms:
             raise InputError(f"A session may have {MOST_RATINGS:,} ratings at most, not {asked:,}.")
         if asked < 2 and not duels:
             raise InputError("A session compares items, so it needs --session 2 or more.")
-        self.desk = RowDesk(people, duels, early_stop)
+        further = {
+            each.name: FurtherQuestion(
+                each.text, Bounded(each.scale.low, each.scale.high), each.minimize
+            )
+            for each in design.questions[1:]
+        }
+        self.desk = RowDesk(people, duels, early_stop=early_stop, further=further)
         names = list(items.stimuli)
         self._allocation = ALLOCATIONS[allocation](self._arranger, names, self.desk, asked)
         self._size = self._allocation.size

@@ -2,6 +2,7 @@
 
 import random
 import runpy
+import time
 
 import pytest
 
@@ -127,3 +128,17 @@ def test_leaving_is_counted_and_an_item_that_it_follows_is_named(serve, leaves, 
     assert "people left their session" in warnings
     assert ('Leaving follows "c"' in warnings and blamed in warnings) == bool(blamed)
     assert ("Leaving follows" in warnings) == bool(blamed)
+
+
+@pytest.mark.parametrize("asked", [{}, {"k": None, "versus": "a", "margin": -0.5}])
+def test_status_says_who_is_waited_for_and_guesses_from_everyone_who_finished(serve, bestk, asked):
+    study = serve(PAIR, people=50, **asked)
+    finish_around_a_quiet_one(study)
+    for _ in range(600):
+        if (status := bestk("status", "items.bestk", "--json").json)["people"] == 8:
+            break
+        time.sleep(0.05)
+    assert (status["selected"], status["epsilon"]) == (["b"], None)
+    assert [arm["mean"] for arm in status["arms"]] == [1.75, 4.5]
+    assert status["arms"][1]["difference"] == 2.75
+    assert "The result waits for someone" in bestk("status", "items.bestk").err

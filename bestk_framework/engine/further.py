@@ -1,0 +1,87 @@
+"""A further question of the same people: the run's algorithm again, on their other answers.
+
+It gets each person when the run does, and steers nothing. Its bounds hold at all times, so they
+hold whenever the run stops.
+"""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+import attrs
+
+from ..model.noise import Bounded
+from ..model.sampler import Row
+from ..model.vocabulary import weakest
+from ..questions.choosing import question_of
+from ..questions.posing import posed
+from ..results.result import Result
+from ..sampling.backend import ArmSet
+from ..sampling.people import FinishedPeople, PeopleSource
+from .preparation import Prepared
+
+if TYPE_CHECKING:
+    from .execution import Execution
+
+
+class FurtherRun:
+    def __init__(
+        self, name: str, prepared: Prepared, people: PeopleSource, execution: type[Execution]
+    ) -> None:
+        asked, first = people.further[name], prepared.problem
+        minimize = first.minimize if asked.minimize is None else asked.minimize
+        scale = Bounded(0, 1) if first.duels else asked.scale
+        noise = scale.scaled(-1 if minimize else 1)
+        problem = attrs.evolve(first, noise=noise, minimize=minimize, early_stop=False)
+        prepared = attrs.evolve(
+            prepared,
+            settings=attrs.evolve(prepared.settings, noise=scale, minimize=minimize),
+            noise=scale,
+            problem=posed(question_of(first), problem),
+            warnings=(),
+        )
+        arm_set = ArmSet(names=first.names, unit="ratings", facts=lambda: {"Question": asked.text})
+        self._source = source = _Answers(name, people)
+        self._run = execution(prepared, arm_set, None, lambda terms: source)
+        self._solving = self._run.solve()
+        self._has_ended = False
+
+    def result(self, first: Result) -> Result:
+        """Beside this result of the run's own question."""
+        if not self._has_ended:
+            try:
+                self._solving.send(None)
+            except StopIteration:
+                self._has_ended = True
+        result = self._run.standings()
+        if first.status != "running":
+            self._solving.close()
+            self._has_ended = True
+            ending = "exhausted" if first.status in ("certified", "cycle") else first.status
+            result = self._run.finish("cycle" if result.cycle else ending)
+        weaker = attrs.evolve(result, guarantee=weakest(result.guarantee, first.guarantee))
+        return question_of(self._run.problem).record(weaker)
+
+
+class _Answers(FinishedPeople):
+    def __init__(self, name: str, people: PeopleSource) -> None:
+        super().__init__(people.terms.slot_map.names, people.rows)
+        self._name, self._used = name, people.used
+        self._taken = 0
+
+    def answers(self, number: int) -> Row:
+        values = self.rows.further[number][self._name]
+        return attrs.evolve(self.rows.finished[number], values=values)
+
+    async def row(self) -> Row:
+        while self._taken == len(self._used):
+            await _pause()
+        self._taken += 1
+        return self.answers(self._used[self._taken - 1])
+
+
+@types.coroutine
+def _pause() -> Generator[None, None, None]:
+    yield
