@@ -96,8 +96,7 @@ def start(backend: Backend, options: dict[str, Any]) -> None:
     recipe = {"backend": name, "options": own, "folder": os.getcwd(), "plugins": registry.files}
     if cases_file := click.get_current_context().meta.get("bestk.cases_file"):
         recipe["cases_file"] = cases_file
-    if options["known"]:
-        recipe["known"] = options["known"]
+    recipe |= {name: options[name] for name in ("known", "journal") if options[name]}
     carry_out(backend, options, registry, recipe)
 
 

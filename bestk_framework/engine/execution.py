@@ -28,6 +28,7 @@ from ..storage.journal import Journal
 from .further import FurtherRun
 from .preparation import Prepared
 from .recorder import Recorder
+from .regressions import Regressions
 from .standings import Standings
 from .tally import Tally
 
@@ -64,6 +65,11 @@ class Execution:
             lambda most=None: self._standings.figures(most),
         )
         self._tally = tally = Tally(len(self.names))
+        self._regressions = None
+        reference = question_of(self.problem).reference
+        if reference is not None and self.problem.cases and not self.problem.duels:
+            index = prepared.slot_map.index[reference]
+            self._regressions = Regressions(prepared.slot_map, index, self.settings.minimize)
         self._board = self.problem.board(self._audience, lambda: tally.used)
         budget = Budget.of(self.settings, self.problem, prepared.slot_map, arm_set.sample_cost)
         ledger = CallLedger(prepared.slot_map, journal, budget, self._audience.emit)
@@ -143,6 +149,8 @@ class Execution:
             if board.tolerance <= self.settings.epsilon:
                 ending, control.error = "certified", None
         result = self._result(ending)
+        if self._regressions:
+            result = attrs.evolve(result, regressions=self._regressions.by_arm())
         fields = {name: getattr(result, name) for name in _FINISHED}
         self._audience.emit("run_finished", fields, result=result)
         late = [warning for warning in self._audience.warnings if warning not in result.warnings]
@@ -183,6 +191,8 @@ class Execution:
             listed = ListFetch(sampler.fetch, self.source.limit, slot_map, self.journal)
             sampler = attrs.evolve(sampler, fetch=listed, line_up=listed.line_up)
         sampler = sampler.watched(tally.add_samples)
+        if self._regressions:
+            sampler = sampler.watched(self._regressions.add)
         if (factors := question_of(self.problem).factors(self.problem)) is not None:
             sampler = rescaled(sampler, factors)
         return sampler.scaled(-1) if self.settings.minimize else sampler

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..model.errors import Interrupted
 from ..model.events import Observer
 from ..model.noise import Noise
+from ..model.vocabulary import By
 from ..results.result import Result
 from ..sampling.backend import Arms, ArmSet, as_backend
 
@@ -22,11 +23,30 @@ async def select(
     arms: Arms,
     k: int | None = None,
     *,
+    cases: Iterable[Any] | None = None,
+    scale: str | tuple[float, float] | None = None,
+    sigma: float | None = None,
     noise: Noise | None = None,
     delta: float = 0.05,
     epsilon: float = 0.0,
-    budget: int | None = None,
     minimize: bool = False,
+    by: By | None = None,
+    order: bool = False,
+    versus: str | None = None,
+    margin: float | str | None = None,
+    cheapest: bool = False,
+    paired: bool = False,
+    generalize: bool = False,
+    approximate: bool = False,
+    drift: bool | None = None,
+    known: Any = None,
+    budget: int | None = None,
+    cost: float | Mapping[str, float] | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    resident: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
     seed: int | None = None,
     journal: str | os.PathLike[str] | None = None,
     observers: Iterable[Observer] = (),
@@ -45,25 +65,62 @@ async def select(
     Raises `InputError` before any sample is drawn, and `SampleError` for a value that is not
     finite or is off the scale. An arm that keeps failing ends the run with the status "failed".
     """
-    options |= {"noise": noise, "delta": delta, "epsilon": epsilon, "budget": budget}
-    options |= {"minimize": minimize, "seed": seed, "journal": journal}
-    options |= {"k": k, "observers": observers, "plugins": plugins}
-    return await job_for(arms, options).carry_out()
+    return await job_for(arms, _given(locals())).carry_out()
 
 
-def select_sync(arms: Arms, k: int | None = None, **options: Any) -> Result:
+def select_sync(
+    arms: Arms,
+    k: int | None = None,
+    *,
+    cases: Iterable[Any] | None = None,
+    scale: str | tuple[float, float] | None = None,
+    sigma: float | None = None,
+    noise: Noise | None = None,
+    delta: float = 0.05,
+    epsilon: float = 0.0,
+    minimize: bool = False,
+    by: By | None = None,
+    order: bool = False,
+    versus: str | None = None,
+    margin: float | str | None = None,
+    cheapest: bool = False,
+    paired: bool = False,
+    generalize: bool = False,
+    approximate: bool = False,
+    drift: bool | None = None,
+    known: Any = None,
+    budget: int | None = None,
+    cost: float | Mapping[str, float] | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    resident: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+    seed: int | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    observers: Iterable[Observer] = (),
+    plugins: Iterable[object] | Registry = (),
+    **options: Any,
+) -> Result:
     """`select` for synchronous code, a notebook's included.
 
     Ctrl-C lets the calls under way finish, unless it is pressed again. It then raises
     `Interrupted`, a `KeyboardInterrupt` whose `result` is the answer so far.
     """
+    given = _given(locals())
     from .blocking import wait_for
 
     ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    result, caught = wait_for(job_for(arms, {"k": k, **options}), [signal.SIGINT] * ours)
+    result, caught = wait_for(job_for(arms, given), [signal.SIGINT] * ours)
     if caught:
         raise Interrupted(result)
     return result
+
+
+def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """All the keywords of a call of `select`, from its arguments by name."""
+    named = {name: x for name, x in arguments.items() if name not in ("arms", "options")}
+    return named | {"cheapest": named["cheapest"] or None, **arguments["options"]}
 
 
 def check_options(arm_set: ArmSet, k: int | None = None, **options: Any) -> None:

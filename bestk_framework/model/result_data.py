@@ -109,6 +109,9 @@ class ResultData:
     reference: str | None = None
     #: With the status "cycle": each beats the next, and the last beats the first.
     cycle: list[str] | None = None
+    #: Against a reference on a list, by arm: how many cases were `compared`, were `worse` and were
+    #: `better`; and some worse `cases`, with their `index`, `case`, `score` and what that `was`.
+    regressions: dict[str, dict[str, Any]] = attrs.field(factory=dict, repr=False)
     #: What the backend makes of the result, in sentences.
     remarks: list[str] = attrs.Factory(list)
     #: About the study, by label.

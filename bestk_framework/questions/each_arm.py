@@ -16,6 +16,8 @@ from .measures import measure_of, within
 from .question import Description
 from .words import MOST_NAMES, is_or_are, joined, named
 
+#: A lead that is within this part of the level is at the level, but for rounding.
+ROUNDING = 1e-9
 #: A claim that needs a bound above 0, and has one of exactly 0, is off by this much.
 BARELY = 1e-100
 
@@ -23,7 +25,7 @@ BARELY = 1e-100
 class EachArmGoal(Goal):
     """An arm is accepted once it is shown to be over the bar, and rejected once it is under.
 
-    With a `reference`, the bar is that arm's mean plus `level`.
+    The bar is `level`, plus the mean of the `reference` if there is one.
     """
 
     #: Whether an arm that is exactly at the bar passes. Otherwise it may fall on either side.
@@ -38,6 +40,10 @@ class EachArmGoal(Goal):
     @abc.abstractmethod
     def leads(self, bounds: PairBounds, arms: Ints) -> tuple[Floats, Floats]:
         """Lower bounds on how far these arms are over the bar, and on how far they are under."""
+
+    def rounded(self, leads: Floats) -> Floats:
+        """With 0 for a lead that is only rounding, as at the end of a list."""
+        return np.where(abs(leads) <= ROUNDING * abs(self.level), 0, leads)
 
     def read(self, bounds: PairBounds, scores: Floats) -> Claims:
         arms = self._arms(OPEN)
@@ -55,7 +61,7 @@ class EachArmGoal(Goal):
             np.where(passes, arms, others),
             np.where(passes, others, arms),
             -np.where(passes, over, under),
-            levels=np.where(passes, self.level, -self.level),
+            levels=np.where(passes, self.level, -self.level) * (self.reference is not None),
         )
         return claims.beyond(0)
 
@@ -135,7 +141,11 @@ def _differences(result: ResultData, origin: str) -> Iterator[str]:
         f'"{arm.name}" {arm.difference:+.3g} ({arm.difference_lower:+.3g} to '
         f"{arm.difference_upper:+.3g})"
         for arm in arms
-        if (arm.selected or len(arms) == 1)
+        if (
+            arm.state == "accepted"
+            or (arm.selected and result.status == "certified")
+            or len(arms) == 1
+        )
         and None not in (arm.difference, arm.difference_lower, arm.difference_upper)
     ]
     if result.guarantee != "heuristic" and 0 < len(known) <= MOST_NAMES // 2:

@@ -114,7 +114,8 @@ class People(Layout):
 
     @property
     def about(self) -> str:
-        return ", among people who finish" + (_on_these(self.result) if self.result.cases else "")
+        who = ", among people who finish" * (not self.result.is_analysis)
+        return who + (_on_these(self.result) if self.result.cases else "")
 
     @property
     def limit(self) -> str | None:

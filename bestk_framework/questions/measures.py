@@ -74,6 +74,8 @@ class Verdicts(Wins):
         return "duels won"
 
     def definition(self, result: ResultData, where: str) -> str | None:
+        if result.unit == "votes" or result.rows == "people" or result.scope == "file":
+            return None
         return "A verdict between a win and a loss counts as that part of a win."
 
 

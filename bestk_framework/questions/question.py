@@ -104,9 +104,10 @@ class Question(abc.ABC):
 
     def tie(self, problem: Problem, merits: Floats) -> tuple[int, int] | None:
         """Two arms that no number of samples could part, if these are the true means."""
-        rounding = 1e-12 * (float(np.abs(merits).max()) or 1.0)
+        goal = self.goal(problem)
+        rounding = 1e-12 * (float(np.abs(merits).max()) or 1.0) + 1e-8 * abs(goal.level)
         bounds = ArmBounds(merits - rounding, merits + rounding)
-        claims = self.goal(problem).read(bounds, merits)
+        claims = goal.read(bounds, merits)
         return (int(claims.firsts[0]), int(claims.seconds[0])) if claims.tolerance else None
 
     def record(self, result: R) -> R:

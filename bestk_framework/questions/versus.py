@@ -19,9 +19,6 @@ from .measures import measure_of, within
 from .question import Description, Question, index_of
 from .words import is_or_are, named
 
-#: A lead that is within this part of the level is at the level, but for rounding.
-ROUNDING = 1e-9
-
 
 @attrs.frozen
 class Versus(Question):
@@ -90,6 +87,4 @@ class ReferenceGoal(EachArmGoal):
     def leads(self, bounds: PairBounds, arms: Ints) -> tuple[Floats, Floats]:
         assert self.reference is not None
         over = bounds.lower(arms, self.reference) - self.level
-        leads = np.array([over, bounds.lower(self.reference, arms) + self.level])
-        over, under = np.where(abs(leads) <= ROUNDING * abs(self.level), 0, leads)
-        return over, under
+        return self.rounded(over), self.rounded(bounds.lower(self.reference, arms) + self.level)

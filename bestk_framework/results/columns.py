@@ -67,6 +67,7 @@ def legend_of(
         yield f"rank: where the {noun} may truly stand."
     if description.differences_from:
         shared = f", on the {result.rows} that both have" * bool(result.rows)
+        shared *= not (result.is_analysis and result.by == "mean")
         yield (
             f"difference: {measure.difference} {description.differences_from}{shared}. "
             "lower and upper are its bounds."
@@ -99,7 +100,7 @@ def _has(rows: Sequence[ArmResult], field: str) -> bool:
 def _figures(heading: str, field: str, sign: str = "", blank: str | None = None) -> Column:
     def cell(arm: ArmResult) -> str:
         number = getattr(arm, field)
-        return "" if number is None or arm.name == blank else f"{number:{sign}#.4g}"
+        return "" if number is None or arm.name == blank else f"{number:{sign}#.4g}".rstrip(".")
 
     return Column(heading, cell)
 

@@ -74,6 +74,8 @@ class Goal(abc.ABC):
     small_steps = False
     #: The arm that every claim compares with, if there is one.
     reference: int | None = None
+    #: The bar that a mean or a lead must clear, or its size.
+    level = 0.0
     #: The goal of a built-in question: `Goal.of(n, k, wins=…, order=…, epsilon=…)`.
     of: ClassVar[Callable[..., Goal]]
 

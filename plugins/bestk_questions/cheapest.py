@@ -95,7 +95,7 @@ class CheapestGoal(Goal):
 
     def __init__(self, prices: Floats, margin: float, epsilon: float) -> None:
         super().__init__(len(prices), 1)
-        self._prices, self._margin, self._epsilon = prices, margin, epsilon
+        self._prices, self.level, self._epsilon = prices, margin, epsilon
         #: Shown not to be the best, and shown to be within the margin of it.
         self._beaten, self._good = np.zeros((2, self.n), dtype=bool)
 
@@ -104,10 +104,10 @@ class CheapestGoal(Goal):
 
     def aims(self, firsts: Ints, seconds: Ints) -> Floats:
         """An arm must keep up with those that cost as much or more, and leave the rest behind."""
-        return np.where(self._prices[firsts] > self._prices[seconds], self._margin, -self._margin)
+        return np.where(self._prices[firsts] > self._prices[seconds], self.level, -self.level)
 
     def read(self, bounds: PairBounds, scores: Floats) -> Claims:
-        arms, prices, margin = np.arange(self.n), self._prices, self._margin
+        arms, prices, margin = np.arange(self.n), self._prices, self.level
         slack = ROUNDING * margin
         lower = np.array(bounds.lower(arms[:, None], arms))
         np.fill_diagonal(lower, 0)
@@ -140,7 +140,7 @@ class CheapestGoal(Goal):
 
     def error(self, selected: Ints, truth: PairBounds) -> float:
         means = truth.lower(np.arange(self.n), 0)
-        beyond = means.max() - means - self._margin
+        beyond = means.max() - means - self.level
         cheaper = beyond[self._prices < self._prices[selected[0]]]
         return float(max(beyond[selected[0]], -cheaper.min(initial=0)))
 

@@ -15,6 +15,9 @@ from . import axes
 from .axes import Axis
 from .record import History
 
+#: Up to this many points have a label.
+RANKED_LABELS = 40
+
 
 @attrs.frozen
 class Chart:
@@ -25,6 +28,8 @@ class Chart:
     #: Places of the boundary along x, and of the aim along y.
     boundary: float | None = None
     aim: float | None = None
+    #: Text at places along x and y.
+    labels: Sequence[tuple[float, float, str]] = ()
 
 
 def extent(arms: Iterable[ArmResult]) -> Axis | None:
@@ -59,6 +64,29 @@ def spending(ranked: Sequence[ArmResult], k: int) -> Chart:
         height = y(sum(arm.samples for arm in arms) / len(arms))
         paths.append((f"solid {side}", _box(left, right, 0, height)))
     return Chart(x, y, _merged(paths), boundary=_boundary(x, k, len(ranked)))
+
+
+def prices(view: View) -> Chart | None:
+    """Each arm's mean and interval against its price, which is on a logarithmic axis."""
+    arms = [(place, arm) for place, arm in enumerate(view.rows, 1) if arm.mean is not None]
+    means = [arm.mean or 0 for _, arm in arms]
+    if not arms:
+        return None
+    # The wide interval of an arm that was soon out would squeeze the close ones together.
+    chosen = view.rows[0]
+    reach = max(max(means) - min(means), (chosen.upper or 0) - (chosen.lower or 0)) / 2
+    whole = extent(arm for _, arm in arms) or axes.linear(0, 1)
+    y = axes.linear(max(whole.low, min(means) - reach), min(whole.high, max(means) + reach))
+    paid = [arm.price for _, arm in arms if arm.price] or [1.0]
+    is_free = any(not arm.price for _, arm in arms)
+    x = axes.logarithmic(min(paid), max(paid), with_zero=is_free)
+    paths, labels = [], []
+    for (place, arm), mean in zip(arms, means, strict=True):
+        side, at = "in" if view.is_chosen(arm) else "out", x(arm.price or 0)
+        low, high = interval(arm, y)
+        paths += [(f"stem {side}", f"M{at} {low}V{high}"), (f"point {side}", f"M{at} {y(mean)}h0")]
+        labels.append((at, y(mean), str(place)))
+    return Chart(x, y, _merged(paths)[::-1], labels=labels[:RANKED_LABELS])
 
 
 def settling(view: View, history: History) -> Chart:

@@ -10,13 +10,13 @@ from pathlib import Path
 import jinja2
 
 from bestk_framework import ArmResult
-from bestk_framework.cli import printable, rounded_up
+from bestk_framework.cli import money, printable, rounded_up
 from bestk_framework.plugin import View
 
 from . import axes, charts, repeating, verdict
+from .exports.methods import paragraph
 from .ranking import RANKED, Ranking
 from .record import Record
-from .redaction import redacted
 
 #: Up to this many arms, a chart has room for their names.
 NAMED = 10
@@ -26,6 +26,7 @@ LISTED = 20_000
 
 def write_page(path: Path, record: Record) -> None:
     said = View(record.result, "option")  # Its counts are in the budget's unit already.
+    methods = paragraph(record)
     record = record.in_budget_units()
     result, history, view = record.result, record.history, View(record.result, "option")
     origin = repeating.Origin.of(record.recipe) if record.recipe else None
@@ -34,8 +35,7 @@ def write_page(path: Path, record: Record) -> None:
     ranked, k, n = view.rows, ranking.chosen, len(result.arms)
 
     page = _template().render(
-        secrets=list(origin.secrets.values()) if origin else [],
-        harmless=origin.data_words if origin else [],
+        redacted=repeating.redactor(record),
         result=result,
         history=history,
         k=k,
@@ -51,6 +51,9 @@ def write_page(path: Path, record: Record) -> None:
         listed=LISTED,
         interval=charts.interval,
         overview=charts.intervals(list(map(ranking.drawn, ranked)), k) if n > RANKED else None,
+        prices=charts.prices(view) if view.description.weighs_prices else None,
+        further=list(record.views().items())[1:],
+        methods=methods if "Methods" in result.facts else None,
         named=n <= NAMED,
         spending=charts.spending(ranked, k),
         stretched=n > axes.EVEN_RANKS,
@@ -80,10 +83,9 @@ def _template() -> jinja2.Template:
         "value": jinja2.pass_context(lambda page, x: page["ranking"].value(x)),
         "difference": jinja2.pass_context(lambda page, x: page["ranking"].difference(x)),
         "tolerance": lambda epsilon: "none" if epsilon is None else rounded_up(epsilon),
+        "money": money,
         "text": printable,
-        "safe_to_show": jinja2.pass_context(
-            lambda page, text: printable(redacted(text, page["secrets"], page["harmless"]))
-        ),
+        "safe_to_show": jinja2.pass_context(lambda page, text: printable(page["redacted"](text))),
     }
     return environment.get_template("report.html")
 

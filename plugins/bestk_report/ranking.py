@@ -35,6 +35,7 @@ class Ranking:
         self.has_bounds = any((arm.lower, arm.upper) != (None, None) for arm in shown)
         self.has_differences = any(arm.difference is not None for arm in shown)
         self.has_failures = any(arm.failures for arm in self.arms)
+        self.has_prices = all(arm.price is not None for arm in self.arms)
         self.axis = charts.extent(map(self.drawn, shown))
         self._resolution = _resolution(shown)
         self._difference_resolution = _resolution([_as_difference(arm) for arm in shown])

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from bestk_framework import Event, Result
-from bestk_framework.plugin import Settings
+from bestk_framework.plugin import Settings, View
 
 
 @attrs.define
@@ -57,6 +57,14 @@ class Record:
     settings: Settings
     #: How a command was given, or None for a call from Python.
     recipe: Mapping[str, Any] | None
+
+    def views(self) -> dict[str, View]:
+        """Of the result, and then of each further question that the study asked, by name."""
+        first = self.result.facts.get("Question", "")
+        return {
+            name: View(x, "option")
+            for name, x in {first: self.result, **self.result.further}.items()
+        }
 
     def in_budget_units(self) -> Record:
         """With every count in the budget's unit, where one sample takes several of those."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
@@ -23,7 +24,7 @@ _ALWAYS = ("delta", "seed", "drift", "algorithm", "concurrency")
 #: A backend may fill these in. To declare one that the user did not could change the label.
 _FILLED_IN = ("noise", "drift", "ahead", "cases", "paired", "by", "approximate")
 #: Options of a command that say where its output goes.
-_OUTPUTS = ("report", "as_json")
+_OUTPUTS = ("report", "markdown", "as_json")
 #: The metavars of options that name things in the user's data, such as `--where key=major`.
 _DATA = re.compile(r"(COL|GLOB|TEXT|LABEL|PATTERN)\b|NAME$")
 _LINE = 84
@@ -64,8 +65,9 @@ class Origin:
     def data_words(self) -> list[str]:
         """What was typed of the user's data, which may look like a credential and is none."""
         return [
-            words[-1]
+            word
             for param, words in self._given()
+            for word in words[isinstance(param, click.Option) :]
             if _DATA.match(param.metavar or "") or param.name == "file"
         ]
 
@@ -80,7 +82,9 @@ class Origin:
         groups += [["--plugin", os.path.relpath(file, folder)] for file in recipe["plugins"]]
         if self.backend:
             groups += _flags(record, recipe.get("cases_file"))
-            groups += [["--known", recipe["known"]]] if recipe.get("known") else []
+            for name in filter(recipe.get, ("known", "journal")):
+                files = [recipe[name]] if isinstance(recipe[name], str) else recipe[name]
+                groups += [[f"--{name}", file] for file in files]
         lines = [""]
         for part in map(shlex.join, groups):
             if lines[-1] and len(lines[-1]) + len(part) > _LINE:
@@ -110,6 +114,14 @@ class Origin:
         """An arm may be called "key", and its command may hold one."""
         start = word.find("=") + 1 if param.metavar == "NAME=COMMAND" else 0
         return word[:start] + redacted(word[start:], self.secrets.values(), harmless)
+
+
+def redactor(record: Record) -> Callable[[str], str]:
+    """Takes the credentials out of a text from the backend."""
+    if not record.recipe:
+        return redacted
+    origin = Origin.of(record.recipe)
+    return partial(redacted, known=list(origin.secrets.values()), harmless=origin.data_words)
 
 
 def call(record: Record) -> str:
@@ -185,7 +197,8 @@ def _words_of(param: click.Parameter, value: Any) -> list[list[str]]:
     if isinstance(param, click.Option) and param.is_flag:
         return [flags] if value else [[flag] for flag in param.secondary_opts[:1]]
     return [
-        flags + [_text(word) for word in ([each] if param.nargs == 1 else each)]
+        flags
+        + [_text(word) for word in ([each] if param.nargs == 1 or isinstance(each, str) else each)]
         for each in (value if param.multiple else [value])
     ]
 

@@ -52,7 +52,11 @@ def other_facts(view: View) -> dict[str, str]:
     """What the backend says of the study, less what the title and the figures say already."""
     said = {(figure.label, figure.value) for figure in figures(view)}
     facts = view.result.facts.items()
-    return {label: x for label, x in facts if x and label != "Title" and (label, x) not in said}
+    return {
+        label: x
+        for label, x in facts
+        if x and label not in ("Title", "Methods") and (label, x) not in said
+    }
 
 
 def caveats(view: View, record: Record, backend: str | None) -> Iterator[Caveat]:
