@@ -34,6 +34,7 @@ from .stats.intervals import Intervals, bet_weight
 from .stats.matrix import MatrixBounds
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.scores import Scorer
+from .stats.tallies import TallyBets
 from .storage import amendments
 from .storage.export import spreadsheet_text, write_export
 from .storage.journal import Answer, Journal
@@ -89,6 +90,7 @@ __all__ = [
     "Stopped",
     "Subroutine",
     "TableFormat",
+    "TallyBets",
     "Versus",
     "View",
     "amendments",

@@ -36,7 +36,9 @@ def leaderboard(
     tied, toss = 4 * TIES * chances * (1 - chances), rng.random(votes)
     winner = np.where(toss < tied, "tie", np.where(toss < chances + tied / 2, "left", "right"))
     names = np.array([f"m{i:02}" for i in range(MODELS)])
-    return pd.DataFrame({"voter": who, "left": names[left], "right": names[right], "winner": winner})
+    return pd.DataFrame(
+        {"voter": who, "left": names[left], "right": names[right], "winner": winner}
+    )
 
 
 def listening_test(rng: np.random.Generator) -> pd.DataFrame:

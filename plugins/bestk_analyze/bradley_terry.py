@@ -11,11 +11,11 @@ import math
 import numpy as np
 
 from bestk_framework import InputError
-from bestk_framework.plugin import Floats, Ints, Settings
+from bestk_framework.plugin import Floats, Problem
 from bestk_reading import Ratings
 from bestk_reading.wording import counted, listed, quoted
 
-from .method import Method, check_paired
+from .method import Method
 from .panel import Panel
 from .t_tests import Estimates, TTests
 from .wins import votes_by_row
@@ -28,15 +28,15 @@ _MOST_STEPS = 100
 
 
 class ByStrength(Method):
-    span, can_prove = math.inf, False
+    span, model = math.inf, "Bradley-Terry"
 
-    def __init__(self, ratings: Ratings, panel: Panel | None, settings: Settings) -> None:
+    def __init__(self, ratings: Ratings, panel: Panel | None, problem: Problem) -> None:
         from scipy.sparse.csgraph import connected_components
 
         if not ratings.are_votes:
             raise InputError("--model bradley-terry fits votes. Add --votes, or leave it out.")
-        check_paired(ratings)
-        self._names, self._delta, self._panel = ratings.names, settings.delta, panel
+        super().__init__(ratings, panel, problem)
+        self._names = ratings.names
         self._n = n = len(ratings.names)
         pairs, self._rows, leads, self._weights = votes_by_row(ratings, panel)
         self._firsts, self._seconds = np.divmod(pairs, n)
@@ -83,7 +83,7 @@ class ByStrength(Method):
         )
         return (sums.T @ sums).toarray(), sizes**2 / counts.power(2).sum(axis=0)
 
-    def warnings(self, selected: Ints) -> list[str]:
+    def warnings(self) -> list[str]:
         return [warning for warning in (self._on_graph(), self._on_fit()) if warning]
 
     def _on_graph(self) -> str | None:

@@ -8,15 +8,20 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from bestk_framework import Bounded, SubGaussian
-from bestk_framework.plugin import ArmBounds, Differences, Ints, MatrixBounds, PairTable, Settings
+from bestk_framework import Bounded, Estimated, SubGaussian
+from bestk_framework.plugin import (
+    ArmBounds,
+    Differences,
+    Ints,
+    MatrixBounds,
+    PairTable,
+    Problem,
+    TallyBets,
+)
 from bestk_reading import Ratings
-from bestk_reading.wording import listed, plural
 
-from . import method
 from .blanks import Blanks
-from .intervals import evidence_of
-from .method import Compared, Method, pair_alpha
+from .method import Compared, Method
 from .panel import Panel
 from .t_tests import Estimates, Mask, Overlap, TTests, mean_tests, variances
 
@@ -30,75 +35,73 @@ class ByMeans(Method):
 
     needs_scale = True
 
-    def __init__(self, ratings: Ratings, panel: Panel | None, settings: Settings) -> None:
-        noise = ratings.noise(settings.noise)
+    def __init__(self, ratings: Ratings, panel: Panel | None, problem: Problem) -> None:
+        super().__init__(ratings, panel, problem)
+        noise = problem.noise
+        if isinstance(noise, Estimated):
+            noise = ratings.noise(None).scaled(self.sign)
         assert isinstance(noise, Bounded | SubGaussian)
-        self.noise, self.ratings = noise, panel.once_each if panel else ratings
-        self._sign, self._delta = -1 if settings.minimize else 1, settings.delta
-        self._n, self._k = len(ratings.names), settings.k
-        self._rows = panel
-        self._panel = panel if self._n <= method.MOST_PAIRED else None
-        self.means = self.ratings.means
-        self.scores = self._sign * self.means
-        self.blanks = Blanks.of(panel) if panel else None
-        self.has_gaps = self.blanks is not None
-        self.can_charge = isinstance(settings.noise, Bounded)
+        self._noise, self._ratings = noise, panel.once_each if panel else ratings
+        self.means = self._ratings.means
+        self.scores = self.sign * self.means
         self.span = float(np.ptp(ratings.levels)) or 2 * noise.sigma
-        #: A declared σ gains nothing from pairing, since two items' ratings may be opposed.
-        self.has_bets = self._panel is not None and isinstance(noise, Bounded)
-        #: The log wealth that an item's bound needs. Bets on pairs take half of δ.
-        self.threshold = math.log(2 * self._n * (1 + self.has_bets) / settings.delta)
+        self.blanks = Blanks.of(panel) if panel else None
+        self.has_gaps, self.can_charge = bool(self.blanks), isinstance(problem.noise, Bounded)
 
     @cached_property
     def _overlap(self) -> Overlap | None:
-        panel = self._panel
+        panel = self._panel if self._has_pairs else None
         return Overlap.of(panel) if panel and len(panel.scores) > panel.size else None
 
     @cached_property
     def _is_unlike(self) -> Mask:
         assert self._overlap
-        return self._overlap.is_unlike(self.ratings)
+        return self._overlap.is_unlike(self._ratings)
 
-    def proven(self, reference: int | None, *, charge_gaps: bool = False) -> Compared:
-        """With probability 1 − δ, all the intervals and all the bounds on pairs hold together.
-
-        Guarding only the bounds that could swap a top item for a bottom one would be cheaper, but
-        would let one of several equal items stand out by luck. With `charge_gaps` they hold
-        whatever the blanks would have been.
-        """
-        panels, ends = [self._panel] * 2, [self.ratings] * 2
-        if charge_gaps and self.blanks and isinstance(self.noise, Bounded):
-            filled = [self.blanks.filled(end) for end in (self.noise.low, self.noise.high)]
-            panels, ends = [*filled[:: self._sign]], [p.once_each for p in filled[:: self._sign]]
-        good = evidence_of(ends[0], self.noise, self._sign)
-        bad = evidence_of(ends[1], self.noise, -self._sign)
-        intervals = ArmBounds(good.lower(self.threshold), -bad.lower(self.threshold))
+    def unlike_pair(self, selected: Ints) -> tuple[int, int] | None:
         if not self._overlap:
-            return Compared(bounds=intervals, intervals=intervals, evidence=(good, bad))
-        items = np.arange(self._n)
+            return None
+        pairs = np.argwhere(self._is_unlike[selected])
+        return (int(selected[pairs[0][0]]), int(pairs[0][1])) if len(pairs) else None
+
+    def proven(self, *, charge_gaps: bool = False) -> Compared:
+        n, noise, worst, best = self.problem.n, self._noise, self._panel, self._panel
+        if charge_gaps and self.blanks and isinstance(noise, Bounded):
+            worst, best = (self.blanks.filled(self.sign * end) for end in (noise.low, noise.high))
+        # Bets on pairs take half of δ. A declared σ gains nothing from them, since two items'
+        # ratings may be opposed.
+        has_bets = bool(self._panel) and self._has_pairs and isinstance(noise, Bounded)
+        threshold = math.log(2 * n * (1 + has_bets) / self.problem.delta)
+        good, bad = self._own_bets(worst, 1), self._own_bets(best, -1)
+        intervals = ArmBounds(good.lower(threshold), -bad.lower(threshold))
+        if not (self._overlap and worst and best):
+            return Compared(bounds=intervals, intervals=intervals, evidence=(good, bad, threshold))
+        items = np.arange(n)
         bounds = intervals.lower(items[:, None], items)
         if self._is_unlike.any():
-            tested = self._tests.bounds(self._delta, reference)
+            tested = self._bounds_of(self._tests)
             bounds = np.where(self._is_unlike, np.minimum(bounds, tested), bounds)
-        table = self._bets(reference, bounds > 0, *panels) if self.has_bets else None
-        if table:
+        table = None
+        if has_bets:
+            table = self._bets(bounds > (0 if self._aims is None else abs(self._aims)), worst, best)
             bounds = np.maximum(bounds, table.lower(items[:, None], items))
+        table = table if self._aims is None else None
         return Compared(bounds=MatrixBounds(bounds), intervals=intervals, table=table)
 
-    def _bets(
-        self, reference: int | None, is_parted: Mask, worst: Panel | None, best: Panel | None
-    ) -> PairTable:
+    def _own_bets(self, panel: Panel | None, sign: int) -> TallyBets:
+        """That each item's score, times `sign`, is high."""
+        own = panel.once_each if panel else self._ratings
+        levels = sign * self.sign * own.levels
+        return TallyBets.of(levels, own.counts, own.edges, self._noise.scaled(sign))
+
+    def _bets(self, is_parted: Mask, worst: Panel, best: Panel) -> PairTable:
         """On the rows that have either item, with the other's missing score at its worst.
 
         That bounds the difference of the items' means, each among its own raters.
         """
-        panel, overlap, sizes = self._panel, self._overlap, self.ratings.sizes
-        assert panel
+        overlap, sizes, reference = self._overlap, self._ratings.sizes, self._goal.reference
         assert overlap
-        assert worst
-        assert best
-        alpha = pair_alpha(self._n, self._delta / 2, reference)
-        table = PairTable(self._n, alpha, self.noise.scaled(self._sign))
+        table = self._table(self.problem.delta / 2, self._noise)
         # With fewer rows in common, the gaps cost more than pairing gains.
         is_wanted = 3 * overlap.counts >= np.add.outer(sizes, sizes)
         np.fill_diagonal(is_wanted, False)
@@ -107,9 +110,9 @@ class ByMeans(Method):
         leaders = (
             np.argsort(-self.scores, kind="stable").tolist() if reference is None else [reference]
         )
-        used, step = 0, max(_DIFFERENCES_AT_ONCE // panel.size, 1)
+        used, step = 0, max(_DIFFERENCES_AT_ONCE // worst.size, 1)
         for place, item in enumerate(leaders):
-            if place >= self._k and used > _ENOUGH_DIFFERENCES:
+            if place >= self.problem.k and used > _ENOUGH_DIFFERENCES:
                 break
             rivals = np.flatnonzero(is_wanted[item])
             is_wanted[:, item] = False
@@ -126,8 +129,8 @@ class ByMeans(Method):
     def _differences(
         self, table: PairTable, own: Panel, item: int, other: Panel, rivals: Ints
     ) -> tuple[Ints, Differences]:
-        ours = self._sign * own.column(item)
-        theirs = self._sign * np.array([other.column(rival) for rival in rivals])
+        ours = self.sign * own.column(item)
+        theirs = self.sign * np.array([other.column(rival) for rival in rivals])
         is_rated = ~np.isnan(ours) | ~np.isnan(theirs)
         x, y = np.broadcast_to(ours, theirs.shape)[is_rated], theirs[is_rated]
         gaps = np.isnan(x), np.isnan(y)
@@ -135,29 +138,12 @@ class ByMeans(Method):
 
     @cached_property
     def _tests(self) -> TTests:
-        return mean_tests(self.ratings, self._overlap, self._sign, self.span)
+        return mean_tests(self._ratings, self._overlap, self.sign, self.span)
 
     def t_tests(self) -> tuple[TTests | None, Estimates]:
-        sizes = self.ratings.sizes.astype(float)
-        errors = np.sqrt(variances(self.ratings) / sizes)
+        sizes = self._ratings.sizes.astype(float)
+        errors = np.sqrt(variances(self._ratings) / sizes)
         # Ratings that are all alike show no spread, so one of them is taken to differ.
         errors = np.where(errors > 0, errors, self.span / sizes)
         items = Estimates(self.scores, errors, sizes - 1, sizes, self.span)
-        return self._tests if self._n <= method.MOST_PAIRED else None, items
-
-    def warnings(self, selected: Ints) -> list[str]:
-        panel = self._rows
-        if not panel or not panel.has_gaps or len(panel.scores) <= panel.size:
-            return []
-        who = plural(2, panel.noun)
-        warning = (
-            f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
-            "it. That misleads if what is missing would have been higher or lower."
-        )
-        if self._overlap and len(pairs := np.argwhere(self._is_unlike[selected])):
-            names = [self.ratings.names[i] for i in (selected[pairs[0][0]], pairs[0][1])]
-            warning += (
-                f" There is a sign of that for {listed(names)}, so such pairs are parted only if "
-                f"the {who} that have both agree."
-            )
-        return [warning]
+        return self._tests if self._has_pairs else None, items

@@ -8,134 +8,142 @@ from collections.abc import Iterator
 import numpy as np
 
 from bestk_framework import Result
-from bestk_framework.plugin import Claims, Ints
 from bestk_reading import Ratings
-from bestk_reading.wording import about, counted, plural, quoted
+from bestk_reading.wording import about, counted, listed, plural, quoted
 
-from .blanks import Blanks
-from .finding import Finding
-from .method import MOST_PAIRED, Method
+from .method import MOST_PAIRED
 from .panel import Panel
+from .verdicts import Verdicts
+
+TRY_A_MODEL = (
+    "--model bradley-terry lets a chain of wins stand in for a pair, and so ranks more. It is "
+    "approximate."
+)
+_RISK = "That misleads if what is missing would have been higher or lower."
 
 
 def on_rows(
     result: Result, ratings: Ratings, panel: Panel | None, *, is_tested: bool
 ) -> Iterator[str]:
     """Who counted, and how they were compared."""
-    one = result.unit.removesuffix("s")
-    if panel is None:
-        if not ratings.noun:
-            yield (
-                f"Each {one} counted as another person's. If a column says whose it is, give "
-                "--rater."
-            )
-    else:
-        noun = panel.noun
-        total = counted(result.samples, one)
+    one, is_crossed = result.unit.removesuffix("s"), False
+    if panel:
+        total, noun = counted(result.samples, one), panel.noun
         yield f"Read {total} from {counted(panel.size, noun)}. Each {noun} counted once."
-        cases = panel.responses.cases
-        if panel.shared_cases and result.cases:
-            these = "this one case" if result.cases == 1 else f"these {result.cases:,} cases"
-            yield f"The result is about such people on {these}, and says nothing of other cases."
+        is_crossed = bool(panel.shared_cases and not result.cases)
         if panel.kind == "cases" and panel.responses.raters:
             yield "One rater gave them all, so the result is about that rater's judgement."
-        elif cases and len(cases.names) > panel.size + 1 and result.status == "exhausted":
+        elif panel.shared_cases and not is_crossed:
+            yield "For a result about other such cases too, give --generalize. It is approximate."
+        if panel.inner and len(panel.inner.names) > panel.size + 1 and result.status == "exhausted":
             yield (
-                f"For a result about these raters only, compared on the cases of {cases.column}, "
-                "give --rater none."
+                "For a result about these raters only, compared on the cases of "
+                f"{panel.inner.column}, give --rater none."
             )
+    elif not ratings.noun:
+        yield f"Each {one} counted as another person's. If a column says whose it is, give --rater."
     if len(result.arms) > MOST_PAIRED and (panel or is_tested):
         yield f"With over {MOST_PAIRED:,} items, they were compared by their own intervals alone."
+    elif result.model:
+        yield (
+            "Strengths are on the Elo scale: they average 1,000, and 400 points are odds of 10 "
+            "to 1. A tie is half a win. The ranks hold together, for one look at a finished file."
+        )
     elif is_tested:
         proof = "Leave out --approximate" if result.by == "wins" else "Give --scale alone"
         yield (
-            f"The verdicts are those of {_tests(result)} under Holm's correction, which hold for "
-            f"one look at a finished file. {proof} for bounds that assume less."
+            f"The verdicts are those of {_tests(result)}, which hold for one look at a finished "
+            f"file.{f' {proof} for bounds that assume less.' * (not is_crossed)}"
         )
 
 
 def _tests(result: Result) -> str:
-    return "paired t-tests" if result.rows or result.duels else "t-tests"
+    paired = "paired " * bool(result.rows or result.duels)
+    return f"{paired}t-tests" + " under Holm's correction" * (not result.question)
 
 
-def on_t_tests(result: Result, proven: Finding, tested: Finding) -> Iterator[str]:
+def on_t_tests(result: Result, proven: Verdicts, tested: Verdicts) -> Iterator[str]:
     """One line, if the usual test would settle more."""
-    is_whole = tested.claims.tolerance <= result.epsilon_requested
-    is_whole &= not len(tested.claims.cycle)
-    if is_whole:
+    if tested.status == "certified":
         gain = "settle it"
     elif tested.settled > proven.settled:
-        others = result.versus is not None
-        gain = (
-            f"settle {tested.settled - others:,} of the {len(result.arms) - others:,} items, "
-            f"against {proven.settled - others:,} here"
-        )
-    elif result.order and tested.wins > proven.wins:
+        items = len(result.arms) - (proven.goal.reference is not None)
+        gain = f"settle {tested.settled:,} of the {items:,} items, against {proven.settled:,} here"
+    elif proven.goal.ordered and tested.wins > proven.wins:
         gain = f"part {counted(tested.wins, 'pair')}, against {proven.wins:,} here"
     else:
         return
-    yield f"With --approximate, {_tests(result)} under Holm's correction would {gain}."
+    yield f"With --approximate, {_tests(result)} would {gain}."
 
 
 def on_going_on(
     result: Result,
+    verdicts: Verdicts,
     more: list[int] | None,
     rows: int | None,
-    by: Method,
-    claims: Claims,
     noun: str,
+    *,
+    is_charged: bool,
 ) -> Iterator[str]:
-    firsts, seconds = claims.needed(result.epsilon_requested)
-    if more is None:
-        yield _obstacle(result, by, firsts, seconds)
-        return
-    items = counted(sum(map(bool, more)), "item")
-    number = rows or math.ceil(sum(more) / (1 + result.duels))
-    needed = f"{about(number)} more {plural(number, noun)}, {'for' if rows else 'of'} {items},"
-    stay = "the means stay where" if result.by == "mean" else "the shares of wins stay as"
-    way_out = "" if result.epsilon_requested else " A difference allowed by --epsilon takes fewer."
-    yield f"About {needed} would settle it if {stay} they are.{way_out}"
-
-
-def _obstacle(result: Result, by: Method, firsts: Ints, seconds: Ints) -> str:
-    def pair(place: np.intp) -> str:
-        return " and ".join(quoted(result.arms[side[place]].name) for side in (firsts, seconds))
-
-    if by.met is not None and not (met := by.met[firsts, seconds]).all():
-        return f"{pair(met.argmin())} never met, and only their own wins can settle that pair."
-    is_tie = not abs(by.scores[firsts] - by.scores[seconds]).min()
-    if is_tie and result.versus is None and not result.order:
-        tie = f"Two items tie for place {len(result.selected)}"
+    """What it would take to settle it."""
+    method, needed = verdicts.method, verdicts.claims.beyond(result.epsilon_requested)
+    if more is not None:
+        items = counted(sum(map(bool, more)), "item")
+        number = rows or math.ceil(sum(more) / (1 + result.duels))
+        wanted = f"{about(number)} more {plural(number, noun)}, {'for' if rows else 'of'} {items},"
+        figures = "strengths" if result.model else "means" if result.by == "mean" else "shares won"
+        way_out = " A difference allowed by --epsilon takes fewer." * (not result.epsilon_requested)
+        yield f"About {wanted} would settle it if the {figures} stay where they are.{way_out}"
+    elif is_charged and method.blanks:
+        yield "To leave the missing ratings out, at the risk of a bias, give --approximate."
+    elif method.met is not None and not (met := method.met[needed.firsts, needed.seconds]).all():
+        pair = [result.arms[side[met.argmin()]].name for side in (needed.firsts, needed.seconds)]
+        yield f"{listed(pair)} never met, and only more {result.unit} can settle that pair."
     else:
         tie = "Some items that the answer must part are level"
-    return (
-        f"{tie}, so no number of {result.unit} is likely to settle it. Give --epsilon, the "
-        "difference that is too small to matter."
-    )
+        if verdicts.goal.is_top and (method.leads(needed.firsts, needed.seconds) == 0).any():
+            tie = f"Two items tie for place {len(result.selected)}"
+        yield (
+            f"{tie}, so no number of {result.unit} is likely to settle it. Give --epsilon, the "
+            "difference that is too small to matter."
+        )
 
 
-def on_blanks(
-    ratings: Ratings, panel: Panel | None, blanks: Blanks | None, *, is_charged: bool
+def on_gaps(
+    ratings: Ratings, panel: Panel | None, verdicts: Verdicts, *, is_charged: bool
 ) -> Iterator[str]:
-    """A warning on ratings that are missing from within a row, or from a file with no rows."""
-    risk = "That misleads if what is missing would have been higher or lower."
-    if blanks:
-        row = blanks.panel.noun
-        said = f"Some ratings are missing ({len(blanks.items):,}) where the same {row} has others"
+    """Warnings on what the verdicts mean where ratings are missing."""
+    method = verdicts.method
+    if ratings.are_votes:
+        return
+    if panel is None:
+        if responses := ratings.responses:
+            is_blank = np.isnan(responses.cells)
+            if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
+                yield f"Some ratings are missing, so an item's mean is that of the rest. {_RISK}"
+        return
+    who = plural(2, panel.noun)
+    if not method.needs_scale and panel.has_gaps and not is_charged:
+        yield (
+            f"Some ratings are missing, so two items are compared among the {who} that have "
+            "both. Those may be unlike the rest, so the result is approximate."
+        )
+    elif method.needs_scale and panel.has_gaps and len(panel.scores) > panel.size:
+        warning = (
+            f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
+            f"it. {_RISK}"
+        )
+        if unlike := method.unlike_pair(verdicts.claims.selected):
+            warning += (
+                f" There is a sign of that for {listed([ratings.names[i] for i in unlike])}, so "
+                f"such pairs are parted only if the {who} that have both agree."
+            )
+        yield warning
+    if blanks := method.blanks:
+        said = f"Some ratings are missing ({len(blanks.items):,}) where one {panel.noun} has others"
         if (item := blanks.overrepresented) is not None:
             said += f", and {quoted(ratings.names[item])} has more than its share of them"
         if is_charged:
             yield f"{said}. The bounds hold whatever they would have been."
         else:
-            yield f"{said}. They were left out, so the result is approximate. {risk}"
-    elif not panel and not ratings.are_votes and (responses := ratings.responses):
-        is_blank = np.isnan(responses.cells)
-        if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
-            yield f"Some ratings are missing, so an item's mean is that of the rest. {risk}"
-
-
-def on_halves(panel: Panel) -> str:
-    return (
-        f"Some ratings are missing, so two items are compared among the {plural(2, panel.noun)} "
-        "that have both. Those may be unlike the rest, so the result is approximate."
-    )
+            yield f"{said}. They were left out, so the result is approximate. {_RISK}"

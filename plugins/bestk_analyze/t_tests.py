@@ -112,11 +112,6 @@ class TTests:
         ways = product(self.ways, other.ways)
         return TTests([(a.plus(b), ours & theirs) for (a, ours), (b, theirs) in ways], self.gaps)
 
-    @property
-    def means(self) -> Floats:
-        means: Floats = np.select([used for _, used in self.ways], [e.means for e, _ in self.ways])
-        return means
-
     def bounds(self, delta: float, reference: int | None) -> Floats:
         """Above 0 for the pairs that Holm's steps part, among all or those with `reference`."""
         n = len(self.gaps)
@@ -130,15 +125,15 @@ class TTests:
         is_parted = (tested | tested.T) & (p_values <= (ranked[passed - 1] if passed else -1))
         # A parted pair has Bonferroni's interval. The others share δ among themselves.
         parted, others = (
-            self._lower(delta / (2 * max(pairs, 1)), delta)
+            self.lower(delta / (2 * max(pairs, 1)), delta)
             for pairs in (len(ranked), len(ranked) - passed)
         )
-        unproven = np.minimum(np.where(is_parted.T, parted, others), self.gaps.clip(max=-BARELY))
+        unproven = np.where(is_parted.T, parted, others).clip(max=-BARELY)
         return np.where(is_parted, np.maximum(parted, BARELY), unproven)
 
-    def _lower(self, alpha: float, delta: float) -> Floats:
+    def lower(self, alpha: float, delta: float) -> Floats:
         each = [np.where(used, way.lower(alpha, delta), np.inf) for way, used in self.ways]
-        lower: Floats = np.min(each, axis=0)
+        lower: Floats = np.min([*each, self.gaps], axis=0)
         return lower
 
 

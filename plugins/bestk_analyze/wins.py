@@ -13,14 +13,13 @@ from bestk_framework.plugin import (
     Floats,
     Ints,
     MatrixBounds,
-    PairTable,
-    Settings,
+    Problem,
     counter_rng,
 )
 from bestk_reading import Ratings
 
 from .blanks import Blanks
-from .method import Compared, Method, check_paired, pair_alpha
+from .method import Compared, Method
 from .panel import Panel, mean_by_key
 from .t_tests import Estimates, TTests
 
@@ -37,23 +36,22 @@ class ByWins(Method):
 
     span = 1.0
 
-    def __init__(self, ratings: Ratings, panel: Panel | None, settings: Settings) -> None:
-        self._n = n = len(ratings.names)
-        check_paired(ratings)
-        self._leads: Callable[[], Iterator[Leads]]
+    def __init__(self, ratings: Ratings, panel: Panel | None, problem: Problem) -> None:
+        super().__init__(ratings, panel, problem)
+        n = problem.n
+        self._rows: Callable[[], Iterator[Leads]]
         if ratings.are_votes:
-            self._leads = partial(leads_by_votes, ratings, panel)
+            self._rows = partial(leads_by_votes, ratings, panel)
         elif panel:
-            self._leads = partial(leads_by_scores, panel, -1 if settings.minimize else 1)
+            self._rows = partial(leads_by_scores, panel, self.sign)
         else:
             raise InputError(
                 f"{ratings.source} does not say which ratings belong together, so there are no "
                 "wins. Name the column that does with --rater or --case, or leave out --by wins."
             )
-        self._delta, self._sign = settings.delta, -1 if settings.minimize else 1
         self.blanks = Blanks.of(panel) if panel else None
         totals = np.zeros((4, n, n))
-        for item, rivals, leads in self._leads():
+        for item, rivals, leads in self._rows():
             parts = None, leads, leads**2, leads != 0
             totals[:, item] = [np.bincount(rivals, part, n) for part in parts]
         counts, squares, nonzero = (part + part.T for part in totals[[0, 2, 3]])
@@ -75,27 +73,28 @@ class ByWins(Method):
         self.has_gaps = bool(self.blanks or self._halves.any())
         self.can_charge = bool(self._halves.sum() < counts.sum())
 
-    def proven(self, reference: int | None, *, charge_gaps: bool = False) -> Compared:
+    def proven(self, *, charge_gaps: bool = False) -> Compared:
         """Among the rows that have both items; or with each missing rating as a loss."""
-        table = PairTable(
-            self._n, pair_alpha(self._n, self._delta, reference), Bounded(0, 1), wins=True
-        )
-        ends = ((each, each) for each in self._leads())
+        table = self._table(self.problem.delta, Bounded(0, 1))
+        ends = ((each, each) for each in self._rows())
         if charge_gaps and self.blanks:
             panel = self.blanks.filled(np.inf)
-            lows, highs = (leads_by_scores(panel, self._sign, blank) for blank in (-1, 1))
+            lows, highs = (leads_by_scores(panel, self.sign, blank) for blank in (-1, 1))
             ends = (pair for pair in zip(lows, highs, strict=True))
         for (item, rivals, low), (_, _, high) in ends:
             if charge_gaps:
-                gaps = np.arange(self._n).repeat(self._halves[item])
+                gaps = np.arange(self.problem.n).repeat(self._halves[item])
                 order = (rivals := np.append(rivals, gaps)).argsort(kind="stable")
                 ones = np.ones(len(gaps))
                 low, high = np.append(low, -ones)[order], np.append(high, ones)[order]
             differences = Differences((low + high) / 2, low, high)
             table.add(item, *np.unique(rivals, return_counts=True), differences)
-        items = np.arange(self._n)
+        items = np.arange(self.problem.n)
         bounds = MatrixBounds(table.lower(items[:, None], items))
-        return Compared(bounds=bounds, leads=self._estimates.means, table=table)
+        return Compared(bounds=bounds, table=table if self._aims is None else None)
+
+    def _leads(self, firsts: Ints, seconds: Ints) -> Floats:
+        return self._estimates.means[firsts, seconds]
 
     def t_tests(self) -> tuple[TTests, None]:
         return TTests.of(self._estimates), None

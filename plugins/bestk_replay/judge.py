@@ -7,12 +7,13 @@ import random
 import numpy as np
 
 from bestk_framework import Exhausted, InputError, current_draw
-from bestk_framework.plugin import Floats, Goal, MatrixBounds, Settings
+from bestk_framework.plugin import Floats, Goal, MatrixBounds, Problem, Settings, question_of
 from bestk_reading import Ratings
 from bestk_reading.wording import quoted
 
 MOST_ITEMS = 2_000
 _MOST_SHUFFLED = 50_000_000
+_ROUNDING = 1e-8
 _VERDICTS = (0.0, 0.5, 1.0)
 
 
@@ -38,15 +39,19 @@ class VoteJudge:
         self._ratings, self._seed, self._resample = ratings, settings.seed, resample
         self._index = {name: index for index, name in enumerate(ratings.names)}
         self._shuffled: dict[tuple[int, int], Floats] = {}
-        if resample:
-            self._check_all_met(settings)
-            self._check_end(settings)
 
-    def _check_all_met(self, settings: Settings) -> None:
+    def check(self, problem: Problem, settings: Settings) -> None:
+        """Refuse a resampling that could not go on, or could never end."""
+        goal = question_of(problem).goal(problem)
+        self._check_all_met(goal)
+        if not (settings.epsilon or settings.budget or settings.max_cost):
+            self._check_end(goal)
+
+    def _check_all_met(self, goal: Goal) -> None:
         names = self._ratings.names
         firsts, seconds = np.nonzero(np.triu(self.tally.sum(axis=2) == 0, 1))
-        if settings.versus in self._index:
-            is_asked = np.isin([firsts, seconds], self._index[settings.versus]).any(axis=0)
+        if goal.reference is not None:
+            is_asked = (firsts == goal.reference) | (seconds == goal.reference)
             firsts, seconds = firsts[is_asked], seconds[is_asked]
         if len(firsts):
             raise InputError(
@@ -55,22 +60,16 @@ class VoteJudge:
                 "use the votes that there are."
             )
 
-    def _check_end(self, settings: Settings) -> None:
+    def _check_end(self, goal: Goal) -> None:
         """An exact tie that the answer rests on would be asked about for ever."""
-        n = len(self.tally)
-        is_known = settings.versus is None or settings.versus in self._index
-        if settings.epsilon or settings.budget or settings.k > n or not is_known:
-            return
-        leads = (self.tally[..., 2] - self.tally[..., 0]) * (-1 if settings.minimize else 1)
-        versus = self._index.get(settings.versus or "")
-        goal = Goal.of(n, settings.k, wins=True, order=settings.order, versus=versus)
-        claims = goal.read(MatrixBounds(leads - 0.5), np.sign(leads).sum(axis=1))
+        leads = (self.tally[..., 2] - self.tally[..., 0]) / self.tally.sum(axis=2).clip(1)
+        claims = goal.read(MatrixBounds(leads - _ROUNDING), np.sign(leads).sum(axis=1))
         if len(claims.firsts) and not len(claims.cycle):
             first, second = (self._ratings.names[i[0]] for i in (claims.firsts, claims.seconds))
+            tie = "are exactly at the margin" if claims.levels[0] else "beat each other equally often"
             raise InputError(
-                f"{quoted(first)} and {quoted(second)} beat each other equally often, so this run "
-                "would never end. Give --epsilon, the lead that is too small to matter, or a "
-                "--budget."
+                f"{quoted(first)} and {quoted(second)} {tie}, so this run would never end. Give "
+                "--epsilon, the lead that is too small to matter, or a --budget."
             )
 
     async def sample(self) -> float:

@@ -18,10 +18,12 @@ from bestk_framework.cli import (
     backend_group,
     current_backend,
     current_registry,
+    question_options,
     run_options,
 )
-from bestk_framework.plugin import ArmSet, Backend, Settings, check_options
+from bestk_framework.plugin import ArmSet, Backend, Settings, check_options, question_of
 
+from .asking import in_words, problem_of
 from .comparison import Comparison, Summary
 from .marking import Truth
 from .plot import check_plot, save_plot
@@ -48,18 +50,25 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         raise InputError(_ONE_STUDY)
     if plot:
         check_plot(plot)
-    settings, _ = Settings.from_options(options)
+    settings, _ = registry.settings(options)
     del options["seed"]
     seeds = range(settings.seed, settings.seed + (count or _SEEDS))
 
     with redirect_stdout(sys.stderr):  # The user's own functions may print.
         arm_set = anyio.run(_look_at, backend, settings)
-        _refuse_surprises(arm_set, settings, is_spelt_out=bool(named and count))
+        _refuse_surprises(arm_set, is_spelt_out=bool(named and count))
         if arm_set.has_duels:
             settings = attrs.evolve(settings, by="wins")
         elif arm_set.cases is not None:
             settings = attrs.evolve(settings, paired=True)
-        names = named or _usual_variants(settings)
+        settings = attrs.evolve(settings, minimize=settings.minimize or arm_set.minimize)
+        problem = problem_of(settings, arm_set.names, registry)
+        if not problem.has_question:
+            raise InputError(
+                "With -k at the number of arms no sample is needed. Give a smaller -k."
+            )
+        is_plain = settings.by == "mean" and question_of(problem).is_top
+        names = named or _usual_variants(settings, is_plain)
         variants = {name: options | variant_options(name, registry) for name in names}
         for keywords in variants.values():
             check_options(arm_set, plugins=registry, **keywords)
@@ -78,12 +87,14 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         )
 
     if done:
+        is_normal = recipe[0] == "gaussian"
         done.sort(key=lambda trial: trial.seed)
         summaries = (Summary(name, [t for t in done if t.variant == name]) for name in variants)
         comparison = Comparison(
             settings=settings,
+            asked=in_words(problem),
             arms=len(arm_set.names),
-            lower_bound=_lower_bound(arm_set, settings) if recipe[0] == "gaussian" else None,
+            lower_bound=_lower_bound(arm_set, settings) if is_plain and is_normal else None,
             summaries=[summary for summary in summaries if summary.trials],
         )
         if as_json:
@@ -96,16 +107,12 @@ def _compare(backend: Backend, options: dict[str, Any]) -> None:
         raise ending
 
 
-def _usual_variants(settings: Settings) -> tuple[str, ...]:
+def _usual_variants(settings: Settings, is_plain: bool) -> tuple[str, ...]:
     """Of the baselines only `sar` takes shared cases, and none takes another question."""
-    if _is_plain_top(settings) and not settings.has_rows:
+    if is_plain and not settings.has_rows:
         return _VARIANTS
-    takes_sar = _is_plain_top(settings) and settings.budget and not settings.drift
+    takes_sar = is_plain and settings.budget and not settings.drift
     return (_VARIANTS[0], "sar") if takes_sar else _VARIANTS[:1]
-
-
-def _is_plain_top(settings: Settings) -> bool:
-    return settings.by == "mean" and not settings.order and settings.versus is None
 
 
 async def _look_at(backend: Backend, settings: Settings) -> ArmSet:
@@ -113,11 +120,9 @@ async def _look_at(backend: Backend, settings: Settings) -> ArmSet:
         return arm_set
 
 
-def _refuse_surprises(arm_set: ArmSet, settings: Settings, is_spelt_out: bool) -> None:
+def _refuse_surprises(arm_set: ArmSet, is_spelt_out: bool) -> None:
     if arm_set.desk or arm_set.journal:
         raise InputError(_ONE_STUDY)
-    if settings.k == len(arm_set.names) and not settings.order:
-        raise InputError("With -k at the number of arms no sample is needed. Give a smaller -k.")
     if arm_set.simulator is None and not is_spelt_out:
         raise InputError(
             "These arms draw real samples, and compare runs a whole study for each variant and "
@@ -144,10 +149,8 @@ def _lower_bound(arm_set: ArmSet, settings: Settings) -> float | None:
     """It is proved for independent normal arms and the exact best k."""
     from bestk_framework.complexity import lower_bound
 
-    if settings.has_rows or not _is_plain_top(settings):
-        return None
     means, noise = arm_set.means, arm_set.noise
-    if settings.epsilon or means is None or not isinstance(noise, SubGaussian):
+    if settings.has_rows or settings.epsilon or means is None or not isinstance(noise, SubGaussian):
         return None
     merit = -means if settings.minimize else means
     bound = lower_bound(merit, settings.k, settings.delta, noise.sigma)
@@ -156,7 +159,8 @@ def _lower_bound(arm_set: ArmSet, settings: Settings) -> float | None:
 
 def _params() -> list[click.Option]:
     return [
-        *run_options("k"),
+        *run_options("k", "order", "versus"),
+        *question_options(),
         click.Option(
             ["--variant"],
             metavar="NAME",
@@ -180,7 +184,7 @@ def _params() -> list[click.Option]:
         ),
         *run_options("delta", "epsilon", "budget", "minimize", "seed", "scale", "sigma", "drift"),
         *run_options("cases", "paired", "generalize", "approximate", "failure_score"),
-        *run_options("by", "order", "versus"),
+        *run_options("by", "cost"),
         *run_options("concurrency", "ahead", "timeout", "retries", "rate", "as_json", "plugin"),
     ]
 

@@ -60,6 +60,8 @@ class Summary:
 @attrs.frozen(kw_only=True, eq=False)
 class Comparison:
     settings: Settings
+    #: The question, in words.
+    asked: str
     arms: int
     #: The fewest samples that any algorithm with a guarantee can average, if that is known.
     lower_bound: float | None
@@ -69,17 +71,8 @@ class Comparison:
     def title(self) -> str:
         settings = self.settings
         budget = f", budget {settings.budget:,}" if settings.budget else ""
-        best, below = ("lowest", "lower") if settings.minimize else ("best", "better")
-        if settings.versus is None:
-            question = f"The {best} {settings.k:,} of {self.arms:,} arms"
-        else:
-            question = f'Which of {self.arms - 1:,} arms are {below} than "{settings.versus}"'
-        if settings.order:
-            question += ", in order"
-        if settings.by == "wins":
-            question += ", by wins"
-        elif settings.has_rows:
-            question += ", on shared cases"
+        question = self.asked[0].upper() + self.asked[1:]
+        question += ", on shared cases" * (settings.has_rows and settings.by == "mean")
         return f"{question}, δ = {settings.delta:g}, ε = {settings.epsilon:g}{budget}"
 
     def ratio(self, summary: Summary) -> float | None:
@@ -90,6 +83,7 @@ class Comparison:
         return {
             "schema": 1,
             **{name: getattr(self.settings, name) for name in echoed},
+            **self.settings.asked,
             "arms": self.arms,
             "lower_bound": self.lower_bound,
             "variants": [self._variant_dict(summary) for summary in self.summaries],

@@ -48,28 +48,36 @@ class Outlook:
     algorithm: str
     guarantee: str
     #: The share of answers that are right to within the ε asked for, and that are certified to it.
-    chance_right: float
+    chance_right: float | None
     chance_certified: float
     #: The median of the tolerance that it certifies, if it certifies any.
     epsilon: float | None
     #: The 90th percentile of the tolerance that its answer truly has.
-    miss_p90: float
+    miss_p90: float | None
     simulations: int
 
     @classmethod
     def of(
-        cls, algorithm: str, guarantee: str, marks: Sequence[tuple[float, float]], epsilon: float
+        cls,
+        algorithm: str,
+        guarantee: str,
+        marks: Sequence[tuple[float | None, float]],
+        epsilon: float,
     ) -> Outlook:
-        """From each study's true tolerance and the one that it certified."""
-        misses, certified = np.transpose(marks)
+        """From each study's true tolerance and the one that it certified.
+
+        A plugin's question need not say how wrong an answer is.
+        """
+        misses, certified = np.array(marks, dtype=float).T
+        is_marked = not np.isnan(misses).any()
         median = _quantile(certified, 0.5)
         return cls(
             algorithm=algorithm,
             guarantee=guarantee,
-            chance_right=float((misses <= epsilon).mean()),
+            chance_right=float((misses <= epsilon).mean()) if is_marked else None,
             chance_certified=float((certified <= epsilon).mean()),
             epsilon=median if math.isfinite(median) else None,
-            miss_p90=_quantile(misses, 0.9),
+            miss_p90=_quantile(misses, 0.9) if is_marked else None,
             simulations=len(misses),
         )
 

@@ -14,11 +14,10 @@ from bestk_framework.plugin import (
     ArmSet,
     Floats,
     Registry,
-    Settings,
-    arm_prices,
     check_options,
 )
 
+from .asking import problem_of
 from .figures import Need, Outlook, ladder
 from .marking import Truth
 from .worlds import Guessed, worlds_of
@@ -34,12 +33,12 @@ class Forecaster:
     def __init__(
         self, arm_set: ArmSet, options: Mapping[str, Any], registry: Registry, cases: int | None
     ) -> None:
-        self._settings = settings = Settings.from_options(options)[0]
+        self._settings = settings = registry.settings(options)[0]
         noise = settings.noise or arm_set.noise
         self._worlds = worlds = worlds_of(arm_set, noise, cases)
         self._options = {**options, "scale": None, "sigma": None, "noise": noise}
         self._options["plugins"] = registry
-        self._prices = arm_prices(settings.cost, arm_set.names)
+        self.problem = problem_of(settings, arm_set.names, registry, noise)
         is_cheap = isinstance(noise, SubGaussian) and hasattr(arm_set.simulator, "sums")
         is_cheap &= isinstance(worlds, Guessed) and not settings.has_rows
         self.limit, self.pilot_ratings = 10**9 if is_cheap else worlds.limit, worlds.pilot_ratings
@@ -47,7 +46,7 @@ class Forecaster:
         #: For each study, the samples and the money that it needs for each tolerance.
         self._needs: list[Floats] = []
         #: For each study within the budget, its true tolerance and the one that it certified.
-        self._marks: dict[str, list[tuple[float, float]]] = {}
+        self._marks: dict[str, list[tuple[float | None, float]]] = {}
         self._guarantees: dict[str, str] = {}
         if settings.by == "wins" and arm_set.cases is None:
             raise InputError("plan cannot forecast --by wins from means. Give it a pilot's cases.")
@@ -68,8 +67,8 @@ class Forecaster:
         # A chance needs more studies than a median does, and these are shorter.
         for algorithm, marks in [*self._marks.items()] * 2:
             world, result = self._world(len(marks)), await self._study(len(marks), algorithm)
-            missed = Truth(world.means, world.simulator).miss(attrs.evolve(result, scope="cases"))
-            assert missed is not None
+            as_listed = attrs.evolve(result, scope="cases")
+            missed = Truth(world.means, world.simulator).miss(as_listed, self.problem)
             certified = math.inf if result.epsilon is None else result.epsilon
             marks.append((missed, certified))
             self._guarantees[algorithm] = result.guarantee
@@ -90,8 +89,8 @@ class Forecaster:
     def _spent(self, result: Result) -> tuple[float, float]:
         if result.status != "certified":
             return math.inf, math.inf
-        calls = [arm.samples for arm in result.arms]
-        return result.samples, 0.0 if self._prices is None else float(self._prices @ calls)
+        calls, prices = [arm.samples for arm in result.arms], self.problem.prices
+        return result.samples, 0.0 if prices is None else float(prices @ calls)
 
     def _keywords(self, algorithm: str) -> dict[str, Any]:
         drift = self._settings.drift and algorithm == DEFAULT

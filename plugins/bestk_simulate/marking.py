@@ -6,9 +6,18 @@ import math
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bestk_framework import Result
-from bestk_framework.plugin import Floats, Ints, Simulator
+from bestk_framework import Estimated, Result
+from bestk_framework.plugin import (
+    ArmBounds,
+    Floats,
+    Ints,
+    PairBounds,
+    Problem,
+    Simulator,
+    question_of,
+)
 
 #: Means that agree to this many figures differ only by rounding.
 _FIGURES = 12
@@ -21,26 +30,38 @@ class Truth:
     means: Floats | None
     simulator: Simulator | None
 
-    def miss(self, result: Result) -> float | None:
-        """As `miss` gives it, or None if the truth about this question is not known.
+    def miss(self, result: Result, problem: Problem) -> float | None:
+        """The least tolerance at which the answer is right, or None if the truth is not known.
 
         A simulator can score a whole list. That says nothing of the cases beyond it.
         """
+        chosen = np.array([problem.names.index(name) for name in result.selected], dtype=np.int64)
         if result.cases is None:
-            return None if self.means is None or result.by == "wins" else miss(result, self.means)
-        if self.simulator is None or result.scope == "population":
+            is_known = self.means is not None and problem.by == "mean"
+            return miss_by_means(problem, chosen, np.asarray(self.means)) if is_known else None
+        sizes = getattr(self.simulator, "sizes", np.array([math.inf]))
+        if self.simulator is None or result.scope == "population" or min(sizes) < result.cases:
             return None
-        sizes = getattr(self.simulator, "sizes", None)
-        if sizes is not None and (sizes < result.cases).any():
-            return None
-        scores = all_scores(self.simulator, len(result.arms), result.cases, result.seed)
-        if result.by == "mean":
-            return miss(result, scores.mean(axis=1))
-        sign = -1 if result.minimize else 1
-        losses = (
-            np.sign(scores[worse] - scores[arm]).mean(axis=1) for arm, worse in _claims(result)
-        )
-        return max([0.0, *(float((sign * loss).max(initial=0)) for loss in losses)])
+        scores = all_scores(self.simulator, problem.n, result.cases, result.seed)
+        if problem.by == "mean":
+            return miss_by_means(problem, chosen, scores.mean(axis=1))
+        wins = _Wins(scores * weights_of(problem)[:, None])
+        if result.cycle:
+            cycle = [problem.names.index(name) for name in result.cycle]
+            return max(0.0, float(wins.lower(np.roll(cycle, -1), cycle).max()))
+        return question_of(problem).goal(problem).error(chosen, wins)
+
+
+@attrs.frozen(eq=False)
+class _Wins(PairBounds):
+    """The true shares of wins less losses, from a row of scores for each arm."""
+
+    scores: Floats
+
+    def lower(self, firsts: ArrayLike, seconds: ArrayLike) -> Floats:
+        pairs = np.broadcast(np.asarray(firsts), np.asarray(seconds))
+        leads = [np.sign(self.scores[i] - self.scores[j]).mean() for i, j in pairs]
+        return np.reshape(leads, pairs.shape)
 
 
 def all_scores(simulator: Simulator, n: int, cases: int, seed: int) -> Floats:
@@ -49,39 +70,24 @@ def all_scores(simulator: Simulator, n: int, cases: int, seed: int) -> Floats:
     return simulator.draw(arms, 0 * arms, np.full(n, cases), seed).reshape(n, -1)
 
 
+def weights_of(problem: Problem) -> Floats:
+    """What each arm's scores are multiplied by before they are compared."""
+    factors = question_of(problem).factors(problem)
+    return (np.ones(problem.n) if factors is None else factors) * (-1 if problem.minimize else 1)
+
+
+def miss_by_means(problem: Problem, selected: Ints, means: Floats) -> float | None:
+    merits = means * weights_of(problem)
+    error = question_of(problem).goal(problem).error(selected, ArmBounds(merits, merits))
+    if error is None:
+        return None
+    return max(0.0, round(error, _FIGURES - math.ceil(math.log10(abs(merits).max() or 1.0))))
+
+
 def miss(result: Result, means: Floats) -> float:
-    """The least tolerance at which the answer keeps the promise; 0 for a right one, ties allowed.
-
-    The promise for the best k: no selected mean is under the k-th largest by more than the
-    tolerance, and no other is over the (k+1)-th by more. For an order, or against one arm: no arm
-    is over one that it is placed after by more.
-    """
-    merit = -means if result.minimize else means
-    chosen = np.array([arm.selected for arm in result.arms])
-    if result.order or result.versus is not None:
-        gaps = (merit[worse].max(initial=-np.inf) - merit[arm] for arm, worse in _claims(result))
-        worst, size = max([0.0, *gaps]), np.abs(merit).max()
-    elif chosen.all():
-        return 0.0
-    else:
-        first_out, last_in = np.sort(merit)[-chosen.sum() - 1 :][:2]
-        worst = max(last_in - merit[chosen].min(), merit[~chosen].max() - first_out)
-        size = max(abs(last_in), abs(first_out), worst)
-    return max(0.0, round(float(worst), _FIGURES - math.ceil(math.log10(size or 1.0))))
-
-
-def _claims(result: Result) -> list[tuple[int, Ints]]:
-    """Arms, each with those that the result says it is at least as good as."""
-    index = {arm.name: i for i, arm in enumerate(result.arms)}
-    if result.cycle:
-        cycle = np.array([index[name] for name in result.cycle])
-        return list(zip(cycle.tolist(), np.roll(cycle, -1)[:, None], strict=True))
-    chosen = np.array([index[name] for name in result.selected], dtype=np.int64)
-    others = np.setdiff1d(np.arange(len(index)), chosen)
-    if result.versus is not None:
-        reference = index[result.versus]
-        return [(reference, others), *((arm, np.array([reference])) for arm in chosen.tolist())]
-    return [
-        (arm, np.append(others, chosen[place + 1 :]) if result.order else others)
-        for place, arm in enumerate(chosen.tolist())
-    ]
+    """As `Truth.miss`, for a result that names the best k by their means."""
+    chosen = np.flatnonzero([arm.selected for arm in result.arms])
+    problem = Problem(
+        n=len(means), k=len(chosen), delta=0, epsilon=0, noise=Estimated(), minimize=result.minimize
+    )
+    return miss_by_means(problem, chosen, means) or 0.0

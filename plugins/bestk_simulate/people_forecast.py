@@ -7,19 +7,23 @@ import numpy as np
 
 from bestk_framework import InputError
 from bestk_framework.plugin import (
+    ArmBounds,
     ArmSet,
     Board,
     Floats,
-    Problem,
+    Ints,
     Registry,
     Row,
     Settings,
+    question_of,
     session_ratings,
 )
 
+from .asking import problem_of
 from .crowd import Crowd, PeoplePilot
 from .figures import Need, Outlook, ladder
 from .forecast import DEFAULT
+from .marking import miss_by_means, weights_of
 from .waves import run_in_waves
 
 #: The people who are at work at once, and where a study is given up, unless the user says.
@@ -62,47 +66,43 @@ class PeopleForecaster:
             stimuli=asked.get("stimuli", None if pilot.repeats or session > n else 1),
         )
         self.limit = LIMIT
-        self._settings, self._sign = settings, -1 if settings.minimize else 1
-        self._algorithm = registry.get("algorithm", DEFAULT)
-        self._problem = Problem(
-            n=n,
-            k=settings.k,
-            delta=settings.delta,
-            epsilon=settings.epsilon,
-            noise=pilot.scale.scaled(self._sign),
-            rows="people",
-            approximate=settings.approximate,
+        self._settings, self._algorithm = settings, registry.get("algorithm", DEFAULT)
+        self.problem = attrs.evolve(
+            problem_of(settings, arm_set.names, registry, pilot.scale), rows="people"
         )
+        if (question := question_of(self.problem)).uses_intervals or question.uses_prices:
+            raise InputError(f"plan cannot forecast {question.flags()} for people.")
+        self._weights = weights_of(self.problem)
         tolerances = np.array(ladder(pilot.spread, settings.epsilon))
         self._tolerances = tolerances[tolerances >= settings.epsilon]
         #: For each study, the people paid by the time that it certifies each tolerance.
         self._milestones: list[Floats] = []
         #: For each study within the budget, its true tolerance and the one that it certified.
-        self._marks: list[tuple[float, float]] = []
+        self._marks: list[tuple[float | None, float]] = []
         self._guarantee = "approximate" if settings.approximate else self._algorithm.guarantee
 
     async def simulate(self, limit: int) -> None:
         """One more study. It goes on past the budget, and is marked as it stood there."""
         rng = np.random.default_rng([self._settings.seed + len(self._milestones), 3])
         crowd, plan = self._next_crowd(rng), self.recruitment
-        merits = self._sign * crowd.means
         milestones = np.full(len(self._tolerances), np.inf)
-        mark = 0.0, 0.0
+        mark: tuple[float | None, float] = 0.0, 0.0
 
         def person(board: Board) -> Row:
             assert board.urgency is not None
             row = crowd.person(session_ratings(board.urgency, plan.session, rng, plan.stimuli))
-            return attrs.evolve(row, values=self._sign * row.values)
+            return attrs.evolve(row, values=self._weights[row.arms] * row.values)
 
         def watch(people: int, board: Board) -> None:
             nonlocal mark
             paid = min(people + -people % plan.wave, limit)
             if people <= (plan.people or 0):
-                paid, mark = min(paid, plan.people or 0), (_miss(board, merits), board.tolerance)
+                missed = miss_by_means(self.problem, _answer(board), crowd.means)
+                paid, mark = min(paid, plan.people or 0), (missed, board.tolerance)
             met = board.tolerance <= self._tolerances
             milestones[met] = np.minimum(milestones[met], paid)
 
-        problem = attrs.evolve(self._problem, people=limit)
+        problem = attrs.evolve(self.problem, people=limit)
         _, board = await run_in_waves(self._algorithm, problem, person, plan.wave, watch)
         self._milestones.append(milestones)
         self._marks.append(mark)
@@ -142,15 +142,19 @@ class PeopleForecaster:
     def _next_crowd(self, rng: np.random.Generator) -> Crowd:
         """The gap at the boundary sets the cost, so a few studies must span its range evenly."""
 
+        problem, wide = self.problem, 2 * (self.pilot.scale.high - self.pilot.scale.low)
+
         def gap(crowd: Crowd) -> float:
-            return float(np.diff(np.sort(self._sign * crowd.means))[-self._settings.k])
+            """Under bounds that are all as wide, the closest claim falls the furthest short."""
+            merits, goal = self._weights * crowd.means, question_of(problem).goal(problem)
+            return -goal.read(ArmBounds(merits - wide, merits + wide), merits).tolerance
 
         crowds = sorted((self.pilot.crowd(rng) for _ in range(_CROWDS)), key=gap)
         return crowds[int((0.5 + len(self._milestones) * _GOLDEN) % 1 * _CROWDS)]
 
 
-def _miss(board: Board, merits: Floats) -> float:
-    """By how much an arm that is left out truly exceeds one in the answer."""
-    chosen = board.state == 1
-    chosen[board.leaders] = True
-    return max(0.0, float(merits[~chosen].max() - merits[chosen].min()))
+def _answer(board: Board) -> Ints:
+    if board.order is not None:
+        return board.order
+    assert board.leaders is not None
+    return np.union1d(np.flatnonzero(board.state == 1), board.leaders)

@@ -13,9 +13,16 @@ import attrs
 import click
 
 from bestk_framework import InputError, SubGaussian
-from bestk_framework.cli import backend_group, current_backend, current_registry, run_options
+from bestk_framework.cli import (
+    backend_group,
+    current_backend,
+    current_registry,
+    question_options,
+    run_options,
+)
 from bestk_framework.plugin import Backend, Registry, Settings
 
+from .asking import in_words
 from .forecast import Forecaster
 from .pay import Pay, pay_params
 from .people_forecast import LIMIT, WAVE, PeopleForecaster
@@ -71,7 +78,7 @@ async def _simulate(backend: Backend, options: dict[str, Any], registry: Registr
     pay = Pay(**{name: options.pop(name) for name in attrs.fields_dict(Pay)})
     asked = {name: value for name in _RECRUITING if (value := options.pop(name)) is not None}
     options["paired"] = options["paired"] or bool(cases)
-    settings = Settings.from_options(options)[0]
+    settings = registry.settings(options)[0]
     _check(settings, bool(asked), pay)
     async with backend.open(settings) as arm_set:
         if arm_set.judge is not None:
@@ -79,10 +86,10 @@ async def _simulate(backend: Backend, options: dict[str, Any], registry: Registr
         if arm_set.minimize:
             options["minimize"], settings = True, attrs.evolve(settings, minimize=True)
         n, cost = len(arm_set.names), settings.cost
-        if settings.k >= n and not settings.order:
-            raise InputError(f"-k must be under {n}, the number of arms, or there is no study.")
         people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
         forecaster = people or Forecaster(arm_set, options, registry, cases)
+        if not forecaster.problem.has_question:
+            raise InputError(f"-k must be under {n}, the number of arms, or there is no study.")
         budget, priced = asked.get("people", settings.budget), ""
         limit = limit or max(forecaster.limit, budget or 0)
         if people:
@@ -100,6 +107,7 @@ async def _simulate(backend: Backend, options: dict[str, Any], registry: Registr
     needs = forecaster.needs()
     return Plan(
         settings=settings,
+        asked=in_words(forecaster.problem),
         arms=n,
         pilot_ratings=forecaster.pilot_ratings,
         limit=limit,
@@ -145,6 +153,7 @@ def _length(ctx: click.Context, param: click.Parameter, text: str | None) -> int
 def _params() -> list[click.Option]:
     return [
         *run_options("k", "order", "versus"),
+        *question_options(),
         click.Option(["--budget"], type=int, help="Also show what this many samples buy."),
         _count("--people", 1, 10**6, "Plan in people, and show what this many buy."),
         _count("--session", 2, 10**4, "The ratings that each person gives [as in the pilot]."),

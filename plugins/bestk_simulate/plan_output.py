@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import click
 
+from bestk_framework.cli import printable
 from bestk_framework.plugin import Settings
 
 from .figures import Need, Outlook, priced
@@ -23,6 +24,8 @@ _LABELS = {DEFAULT: f"{DEFAULT} (default)", "uniform": "uniform (all equally)"}
 @attrs.frozen(kw_only=True)
 class Plan:
     settings: Settings
+    #: The question, in words.
+    asked: str
     arms: int
     #: How many ratings the pilot has. None if the means were given.
     pilot_ratings: int | None
@@ -65,6 +68,7 @@ class Plan:
             **{name: getattr(self.settings, name) for name in echoed},
             **{name: getattr(self, name) for name in own},
             **{name: getattr(self.recruitment, name, None) for name in recruiting},
+            **self.settings.asked,
             "unit": self._unit,
             "budget_cost": self._price(self._budget),
             "people_cost": self._price(self.people_paid),
@@ -90,9 +94,8 @@ class Plan:
         settings, plan = self.settings, self.recruitment
         what = f"People, at {plan.session:,} ratings each," if plan else self._unit.capitalize()
         click.echo(
-            f"{what} needed to "
-            f"certify the {'lowest' if settings.minimize else 'best'} {settings.k:,} of "
-            f"{self.arms:,} with {'about ' * settings.approximate}"
+            f"{what} needed to certify {printable(self.asked)} with "
+            f"{'about ' * settings.approximate}"
             f"{100 - 100 * settings.delta:.10g}% confidence:\n"
         )
         print_table(
@@ -136,10 +139,10 @@ class Plan:
             (
                 [
                     _LABELS.get(outlook.algorithm, outlook.algorithm),
-                    f"{outlook.chance_right:.0%}",
+                    "" if outlook.chance_right is None else f"{outlook.chance_right:.0%}",
                     f"{outlook.chance_certified:.0%}",
                     _tolerance(outlook),
-                    f"{outlook.miss_p90:.2g}",
+                    "" if outlook.miss_p90 is None else f"{outlook.miss_p90:.2g}",
                 ]
                 for outlook in self.outlooks
             ),

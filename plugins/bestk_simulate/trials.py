@@ -10,6 +10,7 @@ import attrs
 from bestk_framework import BackendError, InputError, select_sync
 from bestk_framework.plugin import Backend, Registry, as_backend
 
+from .asking import problem_of
 from .marking import Truth
 
 
@@ -51,7 +52,10 @@ class Trials:
         result = select_sync(backend, seed=seed, plugins=registry, **self.variants[variant])
         if result.status == "failed":
             raise BackendError(f'"{variant}" failed on seed {seed}: {result.error}')
-        missed = self.truth.miss(result)
+        settings = registry.settings(self.variants[variant])[0]
+        settings = attrs.evolve(settings, by=result.by, minimize=result.minimize)
+        names = [arm.name for arm in result.arms]
+        missed = self.truth.miss(result, problem_of(settings, names, registry))
         return Trial(
             variant=variant,
             seed=seed,

@@ -23,9 +23,7 @@ async def run_in_waves(
     A wave's people all get their sessions before any of them finishes, and all are paid.
     `watch` sees the standings after each number of people.
     """
-    board = Board(
-        list(map(str, range(problem.n))), problem.k, order=problem.order, versus=problem.versus
-    )
+    board = problem.board()
     at_work: deque[Row] = deque()
     paid = 0
 

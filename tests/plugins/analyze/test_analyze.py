@@ -1,13 +1,10 @@
-import math
-
 import attrs
 import numpy as np
 import pytest
 
-from bestk_analyze import intervals as evidence
-from bestk_analyze.verdicts import analyze_ratings as analyze
+from bestk_analyze.analysis import analyze_ratings
 from bestk_framework import Bounded, SubGaussian
-from bestk_framework.plugin import Settings
+from bestk_framework.plugin import Registry, Settings
 from bestk_reading import Ratings
 
 SURVEY = (
@@ -15,6 +12,11 @@ SURVEY = (
     "top,0,0,10,40,150\nnear,10,30,60,60,40\nnext,15,35,60,60,30\nlast,120,60,20,0,0\n"
 )
 COUNTS = ["--counts", "one=1,two=2,three=3,four=4,five=5"]
+REGISTRY = Registry()
+
+
+def analyze(ratings, settings):
+    return analyze_ratings(ratings, settings, REGISTRY.question(settings))
 
 
 def ratings_of(rows):
@@ -108,36 +110,6 @@ def test_identical_items_are_told_apart_in_at_most_delta_of_surveys(k):
     surveys = (ratings_of(rng.choice([1, 5], size=(8, 40))) for _ in range(60))
     results = (analyze(survey, settings).result for survey in surveys)
     assert sum(any(arm.state != "open" for arm in result.arms) for result in results) <= 12
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("chance", [0.03, 0.5])
-@pytest.mark.parametrize("noise", [Bounded(0, 1), SubGaussian(0.5)])
-def test_a_bound_holds_even_when_collecting_stops_at_the_best_moment(noise, chance, sign):
-    """Each of 400 items stops when it looks best. α = 0.1 allows 40; a fixed-n bound fails more."""
-    tosses = np.random.default_rng(0).random((400, 1000)) < chance
-    sizes = np.arange(1, 1001)
-    stops = (sign * (tosses.cumsum(axis=1) - chance * sizes) / np.sqrt(sizes)).argmax(axis=1) + 1
-    ratings = ratings_of([row[:stop] for row, stop in zip(tosses, stops, strict=True)])
-    bounds = evidence.evidence_of(ratings, noise, sign).lower(math.log(10))
-    assert (bounds > sign * chance).sum() <= 40
-
-
-def test_the_wealth_of_a_bet_against_the_true_mean_averages_one():
-    n, chance = 30, 0.3
-    ratings = ratings_of([[1] * ones + [0] * (n - ones) for ones in range(n + 1)])
-    odds = [math.comb(n, ones) * chance**ones * (1 - chance) ** (n - ones) for ones in range(n + 1)]
-    growth = evidence.evidence_of(ratings, Bounded(0, 1), 1).against(np.full(n + 1, chance))
-    assert np.exp(growth(np.ones(n + 1))) @ odds == pytest.approx(1)
-
-
-def test_grouping_many_distinct_ratings_widens_the_intervals_only_slightly(monkeypatch):
-    ratings = ratings_of(np.random.default_rng(0).random((3, 500)))
-    exact = evidence.evidence_of(ratings, Bounded(0, 1), 1).lower(5)
-    monkeypatch.setattr(evidence, "_CELLS", 100)
-    grouped = evidence.evidence_of(ratings, Bounded(0, 1), 1).lower(5)
-    assert (grouped < exact).all()
-    assert grouped == pytest.approx(exact, abs=1e-3)
 
 
 @pytest.mark.parametrize("noise", [Bounded(1, 5), SubGaussian(1)])

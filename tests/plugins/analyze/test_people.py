@@ -232,7 +232,7 @@ def test_very_many_items_are_compared_by_their_intervals(monkeypatch):
     ("file", "words", "message"),
     [
         ("hyperfine.json", ["-k", 1, "--by", "wins"], "--rater or --case"),
-        ("paired.csv", ["--versus", "Wheat"], '"Oat" and "Rye"'),
+        ("paired.csv", ["--versus", "Wheat"], '"Oat", "Rye"'),
         ("paired.csv", ["--versus", "Oat", "--order"], "--order"),
         ("paired.csv", ["-k", 1, "--rater", "who"], 'no column "who"'),
         ("paired.csv", ["-k", 1, "--report", "FILE"], "overwrite"),

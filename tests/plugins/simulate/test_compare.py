@@ -217,8 +217,8 @@ def test_on_a_list_sar_is_the_rival_and_the_share_of_all_calls_is_shown(bestk, o
 @pytest.mark.parametrize(
     ("words", "title"),
     [
-        (["-k", 3, "--order"], "The best 3 of 3 arms, in order"),
-        (["--versus", 2], 'Which of 2 arms are better than "2"'),
+        (["-k", 3, "--order"], "The order of all 3"),
+        (["--versus", 2], 'Which arms are better than "2"'),
     ],
 )
 def test_another_question_is_named_and_marked_but_has_no_lower_bound(bestk, words, title):
@@ -235,6 +235,6 @@ def test_duels_are_compared_and_said_to_be_beyond_marking(bestk, live, tmp_path)
     )
     words = ["logged:duels", "-k", 1, "--variant", "bilateral-race", "--seeds", 1]
     out = bestk("compare", "python", *words).out
-    assert "by wins" in out
+    assert "head to head" in out
     assert out.splitlines()[2].split()[-1] == "cycle"
     assert "The true chances of winning are not known" in out

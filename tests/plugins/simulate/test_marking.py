@@ -3,7 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from bestk_framework.plugin import Registry
+from bestk_simulate.asking import problem_of
 from bestk_simulate.marking import Truth, miss
+
+REGISTRY = Registry()
 
 
 @pytest.mark.parametrize(
@@ -22,15 +26,15 @@ from bestk_simulate.marking import Truth, miss
 )
 def test_the_miss_is_the_least_tolerance_that_keeps_the_promise(means, chosen, minimize, expected):
     arms = [SimpleNamespace(selected=arm in chosen) for arm in range(len(means))]
-    result = SimpleNamespace(arms=arms, minimize=minimize, order=False, versus=None)
+    result = SimpleNamespace(arms=arms, minimize=minimize)
     assert miss(result, np.array(means, dtype=float)) == expected
 
 
 def answer(selected, **fields):
-    arms = [SimpleNamespace(name=name, selected=name in selected) for name in "abc"]
-    usual = {"minimize": False, "order": False, "versus": None, "cycle": None, "by": "mean"}
-    usual |= {"cases": None, "scope": "cases", "seed": 0}
-    return SimpleNamespace(arms=arms, selected=list(selected), **usual | fields)
+    usual = {"cycle": None, "cases": None, "scope": "cases", "seed": 0}
+    result = SimpleNamespace(selected=list(selected), **{n: fields.pop(n, usual[n]) for n in usual})
+    k = {} if fields.keys() & {"versus", "cheapest"} else {"k": len(selected)}
+    return result, problem_of(REGISTRY.settings(k | fields)[0], [*"abc"], REGISTRY)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +48,13 @@ def answer(selected, **fields):
         (answer("", versus="b"), 1),
         (answer("ac", versus="b"), 3),
         (answer("c", versus="b", minimize=True), 0),
+        (answer("ab", versus="c", margin=-3.5), 0.5),
+        (answer("b", versus="a", margin="20%"), 0),
+        (answer("c", cheapest=True, margin=1, cost={"a": 3, "b": 2, "c": 1}), 3),
     ],
 )
 def test_an_order_and_a_side_are_marked_on_every_pair_that_they_claim(result, expected):
-    assert miss(result, np.array([5.0, 4, 1])) == expected
+    assert Truth(np.array([5.0, 4, 1]), None).miss(*result) == expected
 
 
 class Listed:
@@ -72,4 +79,4 @@ class Listed:
     ],
 )
 def test_a_list_is_marked_on_all_its_scores_and_nothing_is_said_beyond_it(result, expected):
-    assert Truth(np.array([2.0, 4, 2]), Listed()).miss(result) == expected
+    assert Truth(np.array([2.0, 4, 2]), Listed()).miss(*result) == expected

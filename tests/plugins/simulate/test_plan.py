@@ -54,7 +54,7 @@ def test_the_plan_in_words_has_samples_money_and_what_it_rests_on(bestk):
     pilot = write_pilot("pilot.csv", a=[5, 4] * 10, b=[1, 2] * 10)
     words = ["-k", 1, "--budget", 40, "--cost", 1.5, "--simulations", 2, "--drift"]
     outcome = bestk("plan", "replay", pilot, *words)
-    for text in ("best 1 of 2", "95%", "0 (exact)", "costing 60.00", "all equally", "40 ratings"):
+    for text in ("best of 2", "95%", "0 (exact)", "costing 60.00", "all equally", "40 ratings"):
         assert text in outcome.out
     assert "2 items" in outcome.err
     assert "2 of 2" in outcome.err

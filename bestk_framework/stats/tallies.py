@@ -8,15 +8,14 @@ their order does not matter, and a table of counts holds all that it needs.
 
 from __future__ import annotations
 
+import abc
 import math
 from collections.abc import Callable
 
-import attrs
 import numpy as np
 
-from bestk_framework import Bounded, SubGaussian
-from bestk_framework.plugin import Floats
-from bestk_reading import Ratings
+from ..model.noise import Bounded, Noise, SubGaussian
+from ..model.vocabulary import Floats, Ints
 
 #: The share of its wealth that each bet risks on one rating. Bold bets suit few ratings.
 _RISKS = np.array([0.95, 0.75, *(2.0 ** -np.arange(1, 15))])
@@ -30,28 +29,52 @@ Growth = Callable[[Floats], Floats]
 """Each item's log wealth, if it had so many times its ratings, in the same proportions."""
 
 
-class NormalEvidence:
+class TallyBets(abc.ABC):
+    """Bets that each item's mean is high."""
+
+    def __init__(self, levels: Floats, counts: Ints, edges: Ints) -> None:
+        #: How many ratings each item has.
+        self.sizes: Ints = np.add.reduceat(counts, edges[:-1])
+        self._means: Floats = np.add.reduceat(levels * counts, edges[:-1]) / self.sizes
+
+    @staticmethod
+    def of(levels: Floats, counts: Ints, edges: Ints, noise: Noise) -> TallyBets:
+        """Item i was rated `levels[edges[i]:edges[i + 1]]`, each `counts` times."""
+        if isinstance(noise, Bounded):
+            return _BoundedBets(levels, counts, edges, noise)
+        assert isinstance(noise, SubGaussian)
+        return _NormalBets(levels, counts, edges, noise)
+
+    @abc.abstractmethod
+    def against(self, bounds: Floats) -> Growth:
+        """The wealth from betting that the means are above these bounds."""
+
+    @abc.abstractmethod
+    def lower(self, threshold: float) -> Floats:
+        """The highest bounds at which the log wealth reaches the threshold."""
+
+
+class _NormalBets(TallyBets):
     """Robbins's normal mixture, for sub-Gaussian ratings.
 
     It bets on both sides at once, so it may spend the α of both: hence the factor of 2.
     """
 
-    def __init__(self, ratings: Ratings, noise: SubGaussian) -> None:
-        self._means, self._sizes, self._sigma = ratings.means, ratings.sizes, noise.sigma
+    def __init__(self, levels: Floats, counts: Ints, edges: Ints, noise: SubGaussian) -> None:
+        super().__init__(levels, counts, edges)
+        self._sigma = noise.sigma
 
     def against(self, bounds: Floats) -> Growth:
-        """The wealth from betting that the means are above these bounds."""
         leads = np.maximum(self._means - bounds, 0) / self._sigma
 
         def log_wealth(growth: Floats) -> Floats:
-            n = self._sizes * growth
+            n = self.sizes * growth
             return (n * leads) ** 2 / (2 * (n + _PRIOR_RATINGS)) - self._cost(n)
 
         return log_wealth
 
     def lower(self, threshold: float) -> Floats:
-        """The highest bounds at which the log wealth reaches the threshold."""
-        n = self._sizes.astype(float)
+        n = self.sizes.astype(float)
         gain = np.sqrt(2 * (n + _PRIOR_RATINGS) * (threshold + self._cost(n)))
         bounds: Floats = self._means - self._sigma * gain / n
         return bounds
@@ -61,17 +84,17 @@ class NormalEvidence:
         return np.log1p(n / _PRIOR_RATINGS) / 2 - math.log(2)
 
 
-class BoundedEvidence:
+class _BoundedBets(TallyBets):
     """On a scale from 0 to 1, a bet that risks f turns 1 into 1 − f + f·x/μ."""
 
-    def __init__(self, ratings: Ratings, noise: Bounded) -> None:
+    def __init__(self, levels: Floats, counts: Ints, edges: Ints, noise: Bounded) -> None:
+        super().__init__(levels, counts, edges)
         self._low, self._span = noise.low, noise.high - noise.low
-        self._means = ratings.means
-        self._owners = ratings.owners
-        self._levels = np.clip((ratings.levels - self._low) / self._span, 0, 1)
-        self._counts = ratings.counts.astype(float)
+        self._owners = np.arange(len(self.sizes)).repeat(np.diff(edges))
+        self._levels = np.clip((levels - self._low) / self._span, 0, 1)
+        self._counts = counts.astype(float)
         if len(self._levels) > _CELLS:
-            self._coarsen(max(_CELLS // len(ratings.names), 64))
+            self._coarsen(max(_CELLS // len(self.sizes), 64))
         self._firsts = np.flatnonzero(np.diff(self._owners, prepend=-1))
 
     def _coarsen(self, steps: int) -> None:
@@ -92,7 +115,6 @@ class BoundedEvidence:
         self._counts = counts[used].astype(float)
 
     def against(self, bounds: Floats) -> Growth:
-        """The wealth from betting that the means are above these bounds."""
         units = np.maximum((bounds - self._low) / self._span, 1e-300)
         returns = self._levels / units[self._owners] - 1
         logs = np.array(
@@ -109,14 +131,3 @@ class BoundedEvidence:
             holds = self.against(middle)(np.ones_like(middle)) >= threshold
             safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
         return safe
-
-
-Evidence = NormalEvidence | BoundedEvidence
-
-
-def evidence_of(ratings: Ratings, noise: Bounded | SubGaussian, sign: int) -> Evidence:
-    """The evidence that the means times `sign` are high."""
-    signed = attrs.evolve(ratings, levels=sign * ratings.levels)
-    if isinstance(noise, Bounded):
-        return BoundedEvidence(signed, noise.scaled(sign))
-    return NormalEvidence(signed, noise)
