@@ -66,7 +66,9 @@ class VoteJudge:
         claims = goal.read(MatrixBounds(leads - _ROUNDING), np.sign(leads).sum(axis=1))
         if len(claims.firsts) and not len(claims.cycle):
             first, second = (self._ratings.names[i[0]] for i in (claims.firsts, claims.seconds))
-            tie = "are exactly at the margin" if claims.levels[0] else "beat each other equally often"
+            tie = (
+                "are exactly at the margin" if claims.levels[0] else "beat each other equally often"
+            )
             raise InputError(
                 f"{quoted(first)} and {quoted(second)} {tie}, so this run would never end. Give "
                 "--epsilon, the lead that is too small to matter, or a --budget."

@@ -221,3 +221,20 @@ def test_pay_that_is_unclear_is_refused(bestk, words, message):
 def test_votes_are_refused_at_once_with_a_command_that_works(bestk):
     Path("votes.csv").write_text("a,b,c\n0,9,0\n1,0,9\n0,1,0\n")
     assert "bestk analyze" in bestk("plan", "replay", "votes.csv", "--votes", "-k", 1).err
+
+
+@pytest.mark.parametrize(
+    ("question", "people"),
+    [
+        (["-k", 2, "--order"], range(14, 30)),
+        (["--versus", "b"], range(14, 30)),
+        (["--versus", "a", "--margin", 3], range(2, 14)),
+        (["--versus", "a", "--margin", 1], [None]),
+    ],
+)
+def test_people_are_forecast_for_any_question_that_compares(bestk, question, people):
+    """a leads b by 1, so a margin of 3 is far off, and a margin of 1 is never settled."""
+    words = [word for word in write_people(1) if word not in ("-k", 1)]
+    more = ["--people", 40, "--wave", 1, "--limit", 40, "--simulations", 1, "--json"]
+    plan = bestk(*words, *question, *more).json
+    assert plan["tolerances"][-1]["median"] in people
