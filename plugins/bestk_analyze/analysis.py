@@ -76,6 +76,7 @@ def analyze_ratings(
     assumes_scale = is_unscaled and not is_tested
     noise = ratings.noise(None) if assumes_scale else plain.noise.scaled(method.sign)
     gaps = list(remarks.on_gaps(ratings, panel, verdicts, is_charged=is_charged))
+    is_rated = ratings.noun in ("", "person")
     people = panel.size if panel and panel.kind == "people" else None
     cases = (panel.shared_cases if people else panel.size) if panel else None
     result = Result(
@@ -114,7 +115,7 @@ def analyze_ratings(
         model=method.model,
         reference=question.reference,
         cycle=[ratings.names[i] for i in claims.cycle] or None,
-        unit="votes" if ratings.are_votes else "ratings",
+        unit="votes" if ratings.are_votes else "ratings" if is_rated else "scores",
         arms=list(verdicts.arms(ratings.sizes, np.ones(problem.n) if factors is None else factors)),
     )
     # More rows would bring more blanks.

@@ -117,8 +117,8 @@ def on_gaps(
     if ratings.are_votes:
         return
     if panel is None:
-        if responses := ratings.responses:
-            is_blank = np.isnan(responses.cells)
+        if (responses := ratings.responses) and not ratings.failures:
+            is_blank = np.isnan(responses.cells) & (responses.items >= 0)
             if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
                 yield f"Some ratings are missing, so an item's mean is that of the rest. {_RISK}"
         return

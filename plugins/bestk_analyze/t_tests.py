@@ -42,6 +42,7 @@ class Estimates:
     shuffles: Floats
     #: The most that one difference is taken to be.
     span: float
+    are_wins: bool = False
 
     @classmethod
     def of_sums(
@@ -59,11 +60,17 @@ class Estimates:
             freedom = (ours + theirs) ** 2 / (ours**2 / self.freedom + theirs**2 / other.freedom)
         freedom = np.where(fewest >= 1, np.fmax(freedom, fewest), 0)
         shuffles = np.minimum(self.shuffles, other.shuffles)
-        return Estimates(self.means, np.sqrt(ours + theirs), freedom, shuffles, self.span)
+        return attrs.evolve(self, errors=np.sqrt(ours + theirs), freedom=freedom, shuffles=shuffles)
 
     def _is_testable(self, delta: float) -> Mask:
-        """A t-test is sure after two equal differences, as no exact test could be."""
-        return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
+        """A t-test is sure after two equal differences, as no exact test could be.
+
+        Differences that are all equal may hide a loss that outweighs them, unless they are wins.
+        They must be so many that it would have shown, if it comes in a tenth of the rows or more.
+        """
+        is_enough = (self.freedom + 1) * math.log(0.9) <= math.log(delta)
+        is_enough |= self.are_wins or self.errors > 1e-6 * abs(self.means)
+        return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1) & is_enough
 
     def p_values(self, delta: float) -> Floats:
         """Two-sided, but 1 unless i leads j and the value is under `delta`."""

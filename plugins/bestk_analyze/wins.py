@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import attrs
 import numpy as np
 
 from bestk_framework import Bounded, InputError
@@ -97,7 +98,7 @@ class ByWins(Method):
         return self._estimates.means[firsts, seconds]
 
     def t_tests(self) -> tuple[TTests, None]:
-        return TTests.of(self._estimates), None
+        return TTests.of(attrs.evolve(self._estimates, are_wins=True)), None
 
 
 def votes_by_row(ratings: Ratings, panel: Panel | None) -> tuple[Ints, Ints, Floats, Floats]:

@@ -11,6 +11,8 @@ from bestk_reading import Ratings
 class ObservedRatings:
     def __init__(self, ratings: Ratings) -> None:
         self._ratings = ratings
+        #: How long one rating took, if the file says.
+        self.seconds = ratings.seconds
 
     def ratings(self, arm: int) -> tuple[Floats, Ints]:
         """The arm's distinct ratings, and how often the file has each."""

@@ -256,3 +256,9 @@ def test_the_benchmark_of_verdicts_runs(root, tmp_path, capsys):
     wide(survey(np.random.default_rng(0), 30, [70, 60, 50, 30])).to_csv(tmp_path / "probly.csv")
     runpy.run_path(root / "examples" / "benchmarks" / "verdicts.py")["main"](tmp_path, 1)
     assert capsys.readouterr().out.count("4 (6)") == 2
+
+
+def test_equal_differences_must_be_many_since_they_may_hide_a_rare_large_loss():
+    statuses = [analyze(wide([[4, 5]] * rows), k=1).status for rows in (10, 30)]
+    assert statuses == ["exhausted", "certified"]
+    assert analyze(wide([[4, 5]] * 10), k=1, by="wins", approximate=True).status == "certified"
