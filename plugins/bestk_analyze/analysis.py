@@ -72,7 +72,9 @@ def analyze_ratings(
             verdicts, is_charged = strict, True
 
     claims, names = verdicts.claims, [ratings.names[i] for i in verdicts.claims.selected]
-    is_doubtful = is_tested or is_unscaled or ratings.caveat or method.has_gaps > is_charged
+    # A row is charged for its blanks only where it has the item at all.
+    drops_failures = ratings.failures and method.needs_scale and (not panel or panel.has_gaps)
+    is_doubtful = ratings.caveat or drops_failures or method.has_gaps > is_charged
     assumes_scale = is_unscaled and not is_tested
     noise = ratings.noise(None) if assumes_scale else plain.noise.scaled(method.sign)
     gaps = list(remarks.on_gaps(ratings, panel, verdicts, is_charged=is_charged))
@@ -82,7 +84,7 @@ def analyze_ratings(
     result = Result(
         selected=names,
         status=verdicts.status,
-        guarantee="approximate" if is_doubtful else "proven",
+        guarantee="approximate" if is_doubtful or is_tested or is_unscaled else "proven",
         scope="population",
         algorithm="analyze",
         delta=settings.delta,

@@ -128,3 +128,14 @@ def test_a_lead_that_holds_over_people_and_cases_generalizes():
     rng = np.random.default_rng(0)
     a, b = (mean + rng.normal(size=(30, 20)) + rng.normal(0, 0.3, 20) for mean in (0.6, 0))
     assert analyze(crossed(A=a, B=b), k=1, generalize=True).status == "certified"
+
+
+def test_failed_runs_are_counted_as_asked_or_leave_no_proof(saved):
+    """flaky is right whenever it answers, which is on half of the questions."""
+    rows = (f"{n},steady,{int(n % 5 < 3)},\n{n},flaky,{['1,', ',timeout'][n % 2]}" for n in range(900))
+    path = saved("question,model,score,error\n" + "\n".join(rows))
+    assert analyze(path, k=1, scale="0:1").guarantee == "approximate"
+    assert select_sync(Replay(path, resample=False), k=1, scale="0:1").guarantee == "approximate"
+    counted = analyze(path, k=1, scale="0:1", failure_score=0)
+    assert (counted.selected, counted.guarantee) == (["steady"], "proven")
+    assert select_sync(Replay(path), k=1, failure_score=0).selected == ["steady"]
