@@ -94,6 +94,8 @@ def prepare(
     )
     problem = posed(registry.question(settings), problem)
     check_question(problem, arm_set, settings)
+    if check := getattr(arm_set.judge, "check", None):  # A judge may know that it cannot answer.
+        check(problem)
     if rows == "cases" and cases is not None and not (duels or arm_set.desk):
         problem = attrs.evolve(problem, begun=problem)
     check_algorithm(algorithm, problem)

@@ -73,7 +73,8 @@ def analyze_ratings(
 
     claims, names = verdicts.claims, [ratings.names[i] for i in verdicts.claims.selected]
     # A row is charged for its blanks only where it has the item at all.
-    drops_failures = ratings.failures and method.needs_scale and (not panel or panel.has_gaps)
+    lacks_items = method.needs_scale and (not panel or panel.has_gaps)
+    drops_failures = lacks_items and remarks.has_failed_runs(ratings)
     is_doubtful = ratings.caveat or drops_failures or method.has_gaps > is_charged
     assumes_scale = is_unscaled and not is_tested
     noise = ratings.noise(None) if assumes_scale else plain.noise.scaled(method.sign)

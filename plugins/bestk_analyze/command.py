@@ -11,6 +11,7 @@ import click
 
 from bestk_framework.cli import (
     AskingCommand,
+    OutputFile,
     current_registry,
     exit_unless_passed,
     print_result,
@@ -30,8 +31,10 @@ _ROWS_A_GROUP = 15
 
 class _Analyze(AskingCommand):
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        """With any further ways to write a report."""
         with ctx.scope(cleanup=False):
-            return [*super().get_params(ctx), *current_registry().get("observer", "report").params]
+            outputs = current_registry().get("observer", "report").params
+        return [*super().get_params(ctx), *(param for param in outputs if param.name != "report")]
 
 
 def analyze_command() -> click.Command:
@@ -40,6 +43,7 @@ def analyze_command() -> click.Command:
         type=click.Choice(list(MODELS)),
         help="With --votes: fit one strength for each item, on the Elo scale. Approximate.",
     )
+    report = click.Option(["--report"], type=OutputFile(), help="Write an HTML report here.")
     shared = run_options("k", "order", "versus", *SETTINGS, "require", "as_json")
     return _Analyze(
         "analyze",
@@ -47,7 +51,7 @@ def analyze_command() -> click.Command:
         help="Say what the scores, ratings or votes in FILE already prove.\n\nEach person or case "
         "counts once. Items are clearly in, clearly out, or too close to call. The guarantee is "
         "proven with --scale, --sigma, --by wins or --votes.",
-        params=[*shared, model, *reading_params()],
+        params=[*shared, model, report, *reading_params()],
         callback=_analyze,
     )
 

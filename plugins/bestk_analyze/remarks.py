@@ -109,6 +109,11 @@ def on_going_on(
         )
 
 
+def has_failed_runs(ratings: Ratings) -> bool:
+    """Whether the reader took some gaps for runs that failed, and not for skipped questions."""
+    return any("--failure-score" in warning for warning in ratings.warnings)
+
+
 def on_gaps(
     ratings: Ratings, panel: Panel | None, verdicts: Verdicts, *, is_charged: bool
 ) -> Iterator[str]:
@@ -117,7 +122,7 @@ def on_gaps(
     if ratings.are_votes:
         return
     if panel is None:
-        if (responses := ratings.responses) and not ratings.failures:
+        if (responses := ratings.responses) and not has_failed_runs(ratings):
             is_blank = np.isnan(responses.cells) & (responses.items >= 0)
             if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
                 yield f"Some ratings are missing, so an item's mean is that of the rest. {_RISK}"

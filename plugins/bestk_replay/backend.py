@@ -152,7 +152,7 @@ class _File:
         if result.scope == "population" and self.ratings.caveat:
             yield self.ratings.caveat
         is_independent = result.scope == "population" and result.rows is None
-        if is_independent and self.ratings.failures:
+        if is_independent and any("--failure-score" in said for said in self.ratings.warnings):
             yield "Runs that failed were left out, so the result is approximate."
         responses = self.ratings.responses if is_independent else None
         if responses and responses.has_repeaters:

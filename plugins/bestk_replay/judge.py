@@ -37,15 +37,17 @@ class VoteJudge:
         #: How often each item lost to, tied with and beat each other one.
         self.tally = (tally + tally.transpose(1, 0, 2)[..., ::-1]).astype(np.int64)
         self._ratings, self._seed, self._resample = ratings, settings.seed, resample
+        self._is_unlimited = not (settings.epsilon or settings.budget or settings.max_cost)
         self._index = {name: index for index, name in enumerate(ratings.names)}
         self._shuffled: dict[tuple[int, int], Floats] = {}
 
-    def check(self, problem: Problem, settings: Settings) -> None:
+    def check(self, problem: Problem) -> None:
         """Refuse a resampling that could not go on, or could never end."""
-        goal = question_of(problem).goal(problem)
-        self._check_all_met(goal)
-        if not (settings.epsilon or settings.budget or settings.max_cost):
-            self._check_end(goal)
+        if self._resample:
+            goal = question_of(problem).goal(problem)
+            self._check_all_met(goal)
+            if self._is_unlimited:
+                self._check_end(goal)
 
     def _check_all_met(self, goal: Goal) -> None:
         names = self._ratings.names

@@ -132,10 +132,19 @@ def test_a_lead_that_holds_over_people_and_cases_generalizes():
 
 def test_failed_runs_are_counted_as_asked_or_leave_no_proof(saved):
     """flaky is right whenever it answers, which is on half of the questions."""
-    rows = (f"{n},steady,{int(n % 5 < 3)},\n{n},flaky,{['1,', ',timeout'][n % 2]}" for n in range(900))
+    rows = (
+        f"{n},steady,{int(n % 5 < 3)},\n{n},flaky,{['1,', ',timeout'][n % 2]}" for n in range(900)
+    )
     path = saved("question,model,score,error\n" + "\n".join(rows))
     assert analyze(path, k=1, scale="0:1").guarantee == "approximate"
     assert select_sync(Replay(path, resample=False), k=1, scale="0:1").guarantee == "approximate"
     counted = analyze(path, k=1, scale="0:1", failure_score=0)
     assert (counted.selected, counted.guarantee) == (["steady"], "proven")
     assert select_sync(Replay(path), k=1, failure_score=0).selected == ["steady"]
+
+
+def test_a_survey_in_which_people_skip_whole_items_stays_proven_and_says_what_it_assumes():
+    frame = pd.DataFrame({"a": [5, 4, np.nan] * 50, "b": [1, np.nan, 2] * 50})
+    result = analyze(frame, k=1, scale="1:5")
+    assert result.guarantee == "proven"
+    assert "the missing ratings are like those that were given" in result.summary()
