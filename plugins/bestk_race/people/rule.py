@@ -73,11 +73,16 @@ class PeopleRule:
             self._take_in(row, in_play)
 
     def _needs_intervals(self, first: Row) -> bool:
-        """Whether few people will rate both of a pair. The first session rests on no rating."""
+        """Whether a session holds, beside the leaders, under half of the other arms.
+
+        Then few people rate both of a pair. The first session rests on no rating, so this is
+        decided before any is seen.
+        """
         problem, question = self.problem, question_of(self.problem)
         if problem.by == "wins" or problem.drift or not self.scale or question.uses_intervals:
             return False
-        return question.reference is None and len(np.unique(first.arms)) < problem.n
+        room = len(np.unique(first.arms)) - problem.k
+        return question.reference is None and 2 * room < problem.n - problem.k
 
     def _share_delta(self, share: float) -> None:
         """Begin, with this part of δ for the arms' own intervals. With none they are only shown."""
