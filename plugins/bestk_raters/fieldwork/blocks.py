@@ -31,6 +31,7 @@ class Blocks:
     turn_name = "block"
     latecomers: Outcome = "completed"
     places: int | None = None
+    stops_early = True
 
     def __init__(self, run: Run, desk: Desk, roster: Roster, items: Items, design: Design) -> None:
         self._settings, self._desk, self._roster = run.settings, desk, roster

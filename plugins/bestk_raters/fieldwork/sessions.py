@@ -33,7 +33,7 @@ class Sessions:
         design: Design,
         allocation: Allocation,
     ) -> None:
-        self.places = desk.people
+        self.places, self.stops_early = desk.people, desk.early_stop
         self._names, self._seed = run.names, run.settings.seed
         self._desk, self._roster, self._arranger = desk, roster, arranger
         self._allocation, self._screening = allocation, design.screening

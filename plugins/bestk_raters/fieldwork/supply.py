@@ -17,6 +17,8 @@ class Supply(Protocol):
     latecomers: Outcome
     #: The most people who may finish, if the desk has such a limit.
     places: int | None
+    #: Whether the study ends once its answer is certified, or fills every place.
+    stops_early: bool
 
     async def ready(self) -> None:
         """Wait until the run has acted on what it was told."""

@@ -28,9 +28,9 @@ MOST_RATINGS = 10_000
 
 def needs_sessions(design: Design, settings: Settings) -> bool:
     """Whether the screen or the question compares items within one person's answers."""
-    compares = settings.has_rows or settings.approximate or settings.order
+    compares = settings.has_rows or settings.approximate or settings.asked.keys() != {"k"}
     several = design.screen != "single" or len(design.questions) > 1
-    return several or compares or settings.versus is not None
+    return several or compares
 
 
 def _checks_that_fail_nobody(design: Design, count: int) -> Iterator[str]:

@@ -10,6 +10,7 @@ from statistics import StatisticsError, correlation, fmean
 
 from bestk_framework import Result
 
+from ..design.roles import ROLES
 from ..fieldwork.roster import Rater, Roster
 
 #: Ratings that were skipped, and turns that were left, are worth a warning from this share on.
@@ -26,6 +27,9 @@ def remarks(roster: Roster, result: Result) -> Iterator[str]:
     lost = sum(turn.state in ("lapsed", "dropped") for turn in roster.turns.values())
     if result.people is not None and lost:
         yield f"Sessions that do not count, since their people left or failed the checks: {lost:,}."
+    for role in map(str.capitalize, ROLES):
+        if role in result.facts:
+            yield f"{role}, on every screen: {result.facts[role]}."
     if screened := sum(rater.screened for rater in roster.raters.values()):
         yield f"People whom their ratings of the hidden reference screened out: {screened:,}."
 

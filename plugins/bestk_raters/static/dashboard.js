@@ -4,7 +4,16 @@ const $ = (id) => document.getElementById(id);
 
 const STATUS = { budget: "budget spent", interrupted: "stopped" };
 const COUNTS = ["ratings", "counted", "late", "skipped", "checks", "misses"];
-const OUTCOMES = { no_consent: "did not consent", full: "turned away" };
+const STATES = {
+  present: "at work",
+  waiting: "waiting",
+  away: "away",
+  completed: "completed",
+  failed: "failed the checks",
+  no_consent: "did not consent",
+  full: "turned away",
+  excluded: "excluded",
+};
 // In milliseconds.
 const [DOUBLE_CLICK, PATIENCE] = [700, 20000];
 // Someone who is silent for fewer seconds than this is probably just listening.
@@ -17,10 +26,11 @@ const whole = (number) => Math.round(number).toLocaleString("en");
 const fixed = (number) => number?.toFixed(decimals) ?? "–";
 // Never claim more than is certified.
 const roundedUp = (number) => fixed(Math.ceil(number * 10 ** decimals) / 10 ** decimals);
-const percent = (value) => `${(100 * (value - low)) / (high - low)}%`;
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 let state;
+// The one state of raters to list, or null for all.
+let filter = null;
 // Answers can overtake each other, and an older one must not undo a newer.
 let [calls, shownCall] = [0, 0];
 const drawn = new Map();
@@ -43,38 +53,100 @@ const spelt = (text) => text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (c) => `\\
 const isolated = (name) => make("bdi", "", spelt(name));
 const sentence = (text) => text.split(/("[^"]*")/).filter(Boolean).map((part) => (part[0] === '"' ? isolated(part) : spelt(part)));
 
-function row(className, name, state, ...cells) {
-  const heading = Object.assign(make("th", "", isolated(name)), { scope: "row" });
-  return make("tr", className, heading, make("td", "", make("span", `tag ${state}`, state)), ...cells);
+const tag = (state, words = state) => make("span", `tag ${state}`, words);
+const rowHeading = (name) => Object.assign(make("th", "", isolated(name)), { scope: "row", title: spelt(name) });
+const paragraphs = (texts, className) => texts.map((text) => make("p", className, ...sentence(text)));
+
+function plot({ plot: [lower, estimate, upper], state }, { axis: [left, right], is_relative: hasZero }) {
+  const percent = (value) => `${(100 * (value - left)) / (right - left)}%`;
+  const track = make("div", `track ${state}`, ...(hasZero ? [make("span", "zero")] : []));
+  if (lower !== null && upper !== null) {
+    const interval = track.appendChild(make("span", "interval"));
+    Object.assign(interval.style, { left: percent(lower), right: `calc(100% - ${percent(upper)})` });
+  }
+  if (estimate !== null) track.appendChild(make("span", "mean")).style.left = percent(estimate);
+  const cell = make("td", "plot", track);
+  cell.setAttribute("aria-hidden", "true");
+  return cell;
 }
 
-function itemRow(item) {
-  const track = make("div", `track ${item.state}`);
-  if (item.mean !== null) {
-    const [interval, mean] = [make("span", "interval"), make("span", "mean")];
-    interval.style.left = percent(item.lower ?? low);
-    interval.style.right = `calc(100% - ${percent(item.upper ?? high)})`;
-    mean.style.left = percent(item.mean);
-    track.append(interval, mean);
-  }
-  const range = item.lower === null ? "–" : `${fixed(item.lower)} – ${fixed(item.upper)}`;
-  track.setAttribute("role", "img");
-  track.setAttribute("aria-label", range);
-  return row(
-    item.selected && state.counted ? "selected" : "",
-    item.name,
-    item.state,
-    make("td", "plot", track),
-    make("td", "number", fixed(item.mean)),
-    make("td", "number wide", range),
-    make("td", "number wide", whole(item.ratings)),
-  );
+function itemRow(row, view) {
+  const cells = view.headings.map((heading, place) => {
+    const text = row.cells[place];
+    if (heading === "arm") return rowHeading(text);
+    if (heading === "state") return make("td", "state", tag(text));
+    const cell = make("td", ["", "#"].includes(heading) ? "mark" : "number", text);
+    cell.dataset.heading = heading;
+    return cell;
+  });
+  return make("tr", row.chosen ? "selected" : "", ...cells, plot(row, view));
+}
+
+function headingRow({ headings, axis, is_relative: hasZero }) {
+  const cell = (className, ...content) => Object.assign(make("th", className, ...content), { scope: "col" });
+  const isText = (heading) => ["", "#", "arm", "state"].includes(heading);
+  const cells = headings.map((heading) => cell(isText(heading) ? "" : "number", heading === "arm" ? "item" : heading));
+  const ticks = (hasZero ? [axis[0], 0, axis[1]] : axis).map((x) => make("span", "", Number(x.toPrecision(3))));
+  const scale = cell("plot", make("span", "axis", ...ticks));
+  scale.setAttribute("aria-hidden", "true");
+  return make("tr", "", ...cells, scale);
+}
+
+// Each part has an ID of its own, so that a table keeps its place while its rows are redrawn.
+function viewCard(number) {
+  const part = (name, tag) => Object.assign(make(tag, ""), { id: `${name}${number || ""}` });
+  const table = make("div", "scroll tall", make("table", "items", part("headings", "thead"), part("items", "tbody")));
+  table.tabIndex = 0;
+  table.setAttribute("role", "region");
+  table.setAttribute("aria-labelledby", `headline${number || ""}`);
+  return make("section", "card", part("title", "p"), part("headline", "h2"), part("summary", "div"), part("warnings", "div"), table, part("legend", "div"));
+}
+
+function drawView(view, number) {
+  const id = (name) => `${name}${number || ""}`;
+  draw(id("title"), view.title, (text) => (text ? [make("span", "note", "Further question, ", isolated(text))] : []));
+  draw(id("headline"), view.headline, (text) => [spelt(text)]);
+  draw(id("summary"), view.notes, (all) => paragraphs(all, ""));
+  draw(id("warnings"), view.warnings, (all) => paragraphs(all, "banner warn"));
+  draw(id("headings"), [view.headings, view.axis], () => [headingRow(view)]);
+  draw(id("items"), [view.rows, view.axis], () => view.rows.map((row) => itemRow(row, view)));
+  draw(id("legend"), view.legend, (all) => paragraphs(all, "note"));
 }
 
 function raterRow(rater) {
   const counts = COUNTS.map((name) => make("td", "number", whole(rater[name])));
   const code = make("td", "", make("code", "", rater.code ?? ""));
-  return row("", rater.id, rater.state, code, ...counts, make("td", "", rater.note));
+  const standing = make("td", "", tag(rater.state, STATES[rater.state]));
+  return make("tr", "", rowHeading(rater.id), standing, code, ...counts, make("td", "", rater.note));
+}
+
+// The buttons stay while their counts change, so none loses the focus.
+function drawRaters() {
+  const { raters, outcomes } = state;
+  const withState = (name) => raters.filter((rater) => name === null || rater.state === name);
+  for (const [name, button] of filters) {
+    const count = withState(name).length;
+    button.hidden = !count && name !== null && name !== filter;
+    button.setAttribute("aria-pressed", name === filter);
+    draw(button.id, `${whole(count)} ${STATES[name] ?? "in all"}`);
+  }
+  draw("withdrawn", outcomes.withdrawn ? `and ${whole(outcomes.withdrawn)} who withdrew` : "");
+  draw("raters", withState(filter), (all) => all.map(raterRow).reverse());
+  $("approval").hidden = !state.approve.length;
+  const ids = state.approve.join("\n");
+  if ($("approve").value !== ids) {
+    $("approve").value = ids;
+    $("copy").textContent = "Copy IDs";
+  }
+}
+
+function filterButton(name) {
+  const button = Object.assign(make("button", ""), { type: "button", id: `filter-${name}`, hidden: true });
+  button.addEventListener("click", () => {
+    filter = name;
+    drawRaters();
+  });
+  return button;
 }
 
 function waitingText(waiting) {
@@ -84,7 +156,7 @@ function waitingText(waiting) {
   const sign = silent < QUIET ? "who is at work" : `who has been silent for ${whole(silent)} s`;
   const then = item === null ? "the session is dropped" : "the task goes to someone else";
   const lease = silent < QUIET ? "" : ` After ${whole(left)} s more, ${then}.`;
-  return `The result waits for ${what}, ${sign}. Later ratings are stored, and are already in the means.${lease}`;
+  return `The result waits for ${what}, ${sign}.${lease}`;
 }
 
 function recruitTexts(recruit) {
@@ -92,6 +164,7 @@ function recruitTexts(recruit) {
   const { about, most } = recruit;
   if (most === 0) return ["0", "every place is filled or held"];
   if (about === null) return [most === null ? "–" : `up to ${whole(most)}`, "no estimate yet"];
+  if (!state.stops_early) return [whole(most), "to fill every place"];
   if (about === most) return [`up to ${whole(most)}`, "the closest items may need more"];
   return [`about ${whole(about)}`, `a rough guess${most === null ? "" : `; at most ${whole(most)}`}`];
 }
@@ -103,8 +176,9 @@ function render() {
   draw("pause", state.paused ? "Resume" : "Pause");
   $("pause").disabled = $("stop").disabled = state.status !== "running";
   $("needs-raters").hidden = !state.needs_raters;
+  $("people-card").hidden = state.people === null;
   draw("people", whole(state.people ?? 0));
-  draw("people-note", state.places ? `of at most ${whole(state.places)}` : "no limit set");
+  draw("people-note", state.places ? `of ${state.stops_early ? "at most " : ""}${whole(state.places)}` : "no limit set");
   draw("counted", whole(state.counted));
   const budget = state.budget ? `of a budget of ${whole(state.budget)}; ` : "";
   draw("counted-note", `${budget}${whole(state.late)} late, ${whole(state.skipped)} skipped`);
@@ -114,15 +188,11 @@ function render() {
   draw("recruit", recruit);
   draw("recruit-note", recruitNote);
   draw("present", whole(state.present));
-  draw("present-note", `${whole(state.per_minute)} ratings a minute`);
-  draw("summary", state.summary, sentence);
+  draw("present-note", `${state.idle ? `${whole(state.idle)} waiting; ` : ""}${whole(state.per_minute)} ratings a minute`);
   draw("waiting", waitingText(state.waiting), sentence);
-  draw("warnings", state.warnings, (all) => all.map((text) => make("p", "banner warn", ...sentence(text))));
-  draw("item-count", whole(state.items.length));
-  draw("items", state.items, (all) => all.map(itemRow));
-  const outcomes = Object.entries(state.outcomes).map(([name, n]) => `${whole(n)} ${OUTCOMES[name] ?? name}`);
-  draw("outcomes", outcomes.join(", ") || "Nobody has come yet.");
-  draw("raters", state.raters, (all) => all.map(raterRow).reverse());
+  while ($("views").children.length < state.views.length) $("views").append(viewCard($("views").children.length));
+  state.views.forEach(drawView);
+  drawRaters();
 }
 
 // What `read` makes of the server's answer, or null if there is no good one.
@@ -166,6 +236,14 @@ async function download(event) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+const filters = new Map([null, ...Object.keys(STATES)].map((name) => [name, filterButton(name)]));
+$("outcomes").append(...filters.values(), Object.assign(make("span", "note"), { id: "withdrawn" }));
+$("copy").addEventListener("click", async () => {
+  $("approve").select();
+  // Over plain HTTP there is no clipboard, and the selection has to do.
+  const isCopied = await navigator.clipboard?.writeText($("approve").value).then(() => true, () => false);
+  $("copy").textContent = isCopied ? "Copied" : "Selected: now copy them";
+});
 $("rater-link").textContent = $("rater-link").href;
 $("pause").addEventListener("click", async ({ currentTarget: button }) => {
   // The button changes its meaning, so the second half of a double click must not reach it.
@@ -175,7 +253,8 @@ $("pause").addEventListener("click", async ({ currentTarget: button }) => {
   button.removeAttribute("aria-disabled");
 });
 $("stop").addEventListener("click", () => {
-  const cut = state?.present && state.people !== null ? " Sessions under way are lost: to let them finish, pause first." : "";
+  const isCut = state && state.people !== null && (state.present || state.waiting);
+  const cut = isCut ? " Sessions under way are lost, which can make the result approximate. To let them finish, pause first." : "";
   if (confirm(`Stop the study? Raters get their codes, and \`bestk resume\` can go on later.${cut}`)) act("stop", "Stop");
 });
 for (const link of document.querySelectorAll("a[download]")) link.addEventListener("click", download);

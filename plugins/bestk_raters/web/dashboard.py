@@ -51,7 +51,6 @@ class Dashboard:
             design=dispatcher.design,
             rater_key=quote(self._roster.state["rater_key"], safe=""),
             dashboard_key=self._roster.state["dashboard_key"],
-            sessions=dispatcher.run.standings().people is not None,
             endings={outcome: dispatcher.ending(outcome) for outcome in OUTCOMES},
         )
 

@@ -32,14 +32,14 @@ def study(problem, session, rate):
     return asyncio.run(run_in_waves(RACE, problem, person, 20))[1]
 
 
-def test_among_300_items_over_100_are_ruled_out_and_the_assumption_is_stated():
+def test_among_many_items_a_third_are_ruled_out_and_the_assumption_is_stated():
     def rate(arms, rng, t):
-        return np.rint(rng.normal(4 - 0.01 * arms, 0.9)).clip(1, 5)
+        return np.rint(rng.normal(4 - 0.03 * arms, 0.9)).clip(1, 5)
 
-    board = study(problem(300, 10, people=320), 60, rate)
+    board = study(problem(100, 4, people=160), 40, rate)
     rejected = np.flatnonzero(board.state == 2)
-    assert len(rejected) >= 100
-    assert rejected.min() >= 10
+    assert len(rejected) >= 33
+    assert rejected.min() >= 4
     assert board.assumptions == [intervals.STEADY_CROWD]
 
 

@@ -49,3 +49,42 @@ def test_on_a_phone_300_items_leave_the_rest_in_reach_and_no_name_turns_a_senten
     text = board.locator("main").text_content()
     assert "\u202e" not in text
     assert "a\\u202eb" in text
+
+
+def test_against_a_reference_it_shows_the_differences_and_rejects_no_reference(serve, visit):
+    study = serve(people=5, k=None, versus="b", margin=0.5)
+    study.join("ann").rate_all(lambda text: {"a": 5, "b": 3, "c": 2}[text[-1]])
+    board = visit(study.dashboard_link)
+    expect(board.locator("#items .tag")).to_have_text(["open", "reference", "open"])
+    expect(board.locator('#items [data-heading="difference"]')).to_have_text(
+        ["+2.000", "", "-1.000"]
+    )
+    expect(board.locator("#items .selected")).to_have_count(0)
+    expect(board.locator("#headline")).to_contain_text("no more than 0.5 worse")
+
+
+def test_an_order_shows_ranks_and_a_further_question_its_own_table(serve, visit):
+    questions = "".join(f'[[questions]]\nname = "{n}"\nquestion = "<b>{n}?"\n' for n in "xy")
+    study = serve(study=questions, people=5, k=3, order=True)
+    board = visit(study.dashboard_link)
+    expect(board.locator('#items [data-heading="rank"]')).to_have_text(["1–3"] * 3)
+    expect(board.locator("#title1")).to_contain_text("y: <b>y?")
+    expect(board.locator("#items1 tr")).to_have_count(3)
+
+
+def test_raters_can_be_filtered_in_the_rows_own_words_and_no_id_hides_a_state(serve, visit):
+    study = serve(people=9)
+    study.join("x" * 200).rate_all()
+    study.join("busy").task()
+    study.dashboard("pause")
+    board = visit(study.dashboard_link, viewport={"width": 320, "height": 700})
+    study.join("idle").ask()
+    totals = ["3 in all", "1 at work", "1 waiting", "1 completed"]
+    expect(board.locator("#outcomes button:visible")).to_have_text(totals)
+    expect(board.locator("#raters .tag")).to_have_text(["waiting", "at work", "completed"])
+    expect(board.locator("#present")).to_have_text("1")
+    board.get_by_role("button", name="1 completed").click()
+    expect(board.locator("#raters .tag")).to_have_text(["completed"])
+    state = board.locator("#raters .tag").bounding_box()
+    assert state["x"] + state["width"] < 320
+    expect(board.locator("#approve")).to_have_value("x" * 200)
