@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -17,8 +16,8 @@ from bestk_framework.plugin import Score
 
 from .logs.choose import Chosen, Hint, UnknownName, as_options
 from .logs.collect import Log
+from .logs.plain import join_tables, open_table
 from .logs.read import read_log
-from .logs.rows import RowWriter, shortened
 from .options import Reading
 from .ratings import Ratings
 from .scores.read import read_scores
@@ -33,7 +32,6 @@ from .sources import (
     table_format,
 )
 from .tables import Table, read_table
-from .tables.grids import ListGrid
 from .tables.text import read_bytes
 from .wording import counted, listed
 
@@ -67,7 +65,8 @@ def read_source(source: Sources, reading: Reading, hint: Hint | None = None) -> 
         return reader.read(as_table=False)
     except UnknownName:
         # The options may name the columns that the file has as a plain table.
-        if reading.value is not None:
+        names = reading.item, reading.case, reading.rater, *reading.where
+        if reading.value is not None or any(name and name.isdigit() for name in names):
             with suppress(InputError):
                 return reader.read(as_table=True)
         raise
@@ -98,6 +97,10 @@ class _Reader:
         first, *others = self.paths
         return f"{first} and {len(others):,} more" if others else str(first)
 
+    @property
+    def keeps_cases(self) -> bool:
+        return self.hint is not None
+
     def is_log(self) -> bool:
         return any(file_format(file, self.formats) for file in list_files(self.paths))
 
@@ -112,13 +115,15 @@ class _Reader:
             found.pop(_BY_SHAPE, None)
         if len(found) > 1:
             examples = {tool.name: file for file, tool in tools.items() if tool}
-            kinds = " and ".join(f"{name} ({examples[name]})" for name in found)
-            raise InputError(f"{self.name} has files of {kinds}. Name only one tool's files.")
+            kinds = ", ".join(f"{examples[name]} ({name})" for name in found)
+            raise InputError(
+                f"These are from different tools: {kinds}. Name only one tool's files."
+            )
         chosen: Chosen | None
         if found:
             (tool,) = found.values()
             used = [file for file in files if tools[file] is tool]
-            log = Log(tool, self.reading, contents=self.hint is not None)
+            log = Log(tool, self.reading, contents=self.keeps_cases)
             for file, label in zip(used, label_files(used), strict=True):
                 log.add(str(file), label, _lazily(tool.read, file))
             ratings, chosen = read_log(log, self.name, self.reading, self.hint or as_options)
@@ -126,9 +131,7 @@ class _Reader:
             used = [f for f in files if f in self.paths or f.suffix.lower() in _TABLES]
             if not used:
                 raise InputError(f"{self.name} holds no tables or logs. Check the folder.")
-            tables = (
-                read_table(file, self.reading.header_row, sheet=self.reading.sheet) for file in used
-            )
+            tables = (open_table(file, self.reading, whole=self.keeps_cases) for file in used)
             ratings, chosen = self._tables(self.name, tables, label_files(used), as_table)
         if skipped := sorted(map(str, set(files) - set(used))):
             note = (
@@ -144,47 +147,17 @@ class _Reader:
         first = next(rest := iter(tables))
         tool, tables = table_format(first, self.formats), chain([first], rest)
         if tool and tool.read and not as_table:
-            log = Log(tool, self.reading, contents=self.hint is not None)
+            log = Log(tool, self.reading, contents=self.keeps_cases)
             for table, label in zip(tables, labels, strict=True):
                 if table_format(table, self.formats) is not tool:
                     raise InputError(f"{table.name} is unlike {first.name}. Name only one kind.")
                 rows = (dict(zip(table.header, row, strict=True)) for _, row in table)
                 log.add(table.name, label, _lazily(tool.read, rows))
             return read_log(log, name, self.reading, self.hint or as_options)
-        return read_scores(
-            _stack(name, tables, labels) if labels[1:] else first, self.reading, tool
-        ), None
+        table = join_tables(name, tables, labels, whole=self.keeps_cases) if labels[1:] else first
+        return read_scores(table, self.reading, tool), None
 
 
 def _lazily(read: Callable[[Any], Iterable[Score | str]], given: object) -> Iterator[Score | str]:
     """So that a format which returns a list fails where one that yields would."""
     yield from read(given)
-
-
-def _stack(name: str, tables: Iterable[Table], labels: Sequence[str]) -> Table:
-    """One table, in which columns of one name are one column, and another names the file."""
-    writer = RowWriter()
-    notes: dict[str, None] = {}
-    headers: list[list[str]] = []
-    for table, label in zip(tables, labels, strict=True):
-        times = Counter(table.header)
-        header = [
-            each if times[each] == 1 else f"{each} (column {number})".strip()
-            for number, each in enumerate(table.header, 1)
-        ]
-        if headers and not set(header) & set(headers[0]):
-            raise InputError(
-                f"{table.name} has none of the columns of the files before it, such as "
-                f"{listed(headers[0], 3)}. Name only the files that belong together."
-            )
-        headers.append(header)
-        column = "source file" if "file" in map(str.casefold, headers[0]) else "file"
-        for _, row in table:
-            writer.add(dict(zip(header, map(shortened, row), strict=True)) | {column: label})
-        notes |= dict.fromkeys(table.notes)
-    notes[f'Joined {len(labels):,} files, which the column "{column}" names.'] = None
-    if len(set(map(frozenset, headers))) > 1:
-        notes["The files do not all have the same columns."] = None
-    stacked = Table(ListGrid(name, writer.finish(), notes=list(notes), is_records=True), None)
-    stacked.delimiter, stacked.file_column = table.delimiter, column
-    return stacked

@@ -21,7 +21,9 @@ OVERLAP = (
 )
 #: What forms write in place of a name.
 NOBODY = re.compile(r"anon(ym(ous|e)?)?|an[oó]nimo|anoniem|unknown|guest", re.IGNORECASE)
-_RUNS = re.compile(r"(fold|split|task|seed|dataset|benchmark|run) ?(\d+|id|name|no|idx|index)?")
+_RUNS = re.compile(
+    r"(fold|split|task|seed|dataset|benchmark|run) ?(\d+( .+)?|id|name|no|idx|index)?"
+)
 _ID_NAME = re.compile(r"(.+ )?(id|uuid|hash|ip( address)?)|.{2,}(?<![aeiour])(?<!val)id")
 _ID_TEXT = re.compile(r"\D{0,12}\d+|[\da-fA-F-]{8,}|[A-Z\d]{8,}")
 _SETTING = re.compile(r".*\b(trial|block|round|batch|epoch|step|iter\w*|rep\w*|size|year|age)\b.*")

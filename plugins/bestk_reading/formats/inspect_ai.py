@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 from bestk_framework.plugin import Format, Metric, Score
 
-from ..logs.parsing import has_keys, prefixed, records, walk
+from ..logs.parsing import has_keys, prefixed, records, settings_text, walk
 
 _START = "_journal/start.json"
 #: As Inspect counts them. It counts any other text as 0, where bestk asks for a --label.
@@ -23,8 +23,6 @@ _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _TIMES = [Metric(name, True, unit="s", is_main=False) for name in ("total_time", "working_time")]
 _TOKENS = Metric("total_tokens", minimize=True, is_main=False)
-#: These change how a model is called, and not what it answers.
-_TRANSPORT = re.compile(r"max_(connections|retries)|.*timeout|cache.*|batch|.*key|.*token|.*url")
 
 
 def _recognises(path: Path, head: str) -> bool:
@@ -92,11 +90,7 @@ def _scores(path: Path, header: Any, samples: Iterable[Any]) -> Iterator[Score |
     shared = {
         "model": model,
         "task": spec.get("task"),
-        "settings": ", ".join(
-            f"{name}={value}"
-            for name, value in sorted(settings.items())
-            if not _TRANSPORT.fullmatch(name)
-        ),
+        "settings": settings_text(settings),
         "solver": ", ".join(step["solver"] for step in steps),
         "solver_args": json.dumps([step.get("params") for step in steps], ensure_ascii=False),
     }

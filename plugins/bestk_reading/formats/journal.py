@@ -25,6 +25,7 @@ def _read_export(
     rows: Iterable[Mapping[str, str]],
     scales: Mapping[str, Any] | None = None,
     minimize: bool | None = None,
+    shares_slots: bool = False,
 ) -> Iterator[Score | str]:
     """Each question is a metric. The one that steered the study has the first rows."""
     metrics: dict[str, Metric] = {}
@@ -56,7 +57,9 @@ def _read_export(
                 row["arm"],
                 row["value"],
                 metric=metrics[name],
-                case=row.get("case_index") or row.get("content") or None,
+                case=row.get("case_index")
+                or row.get("slot" if shares_slots else "content")
+                or None,
                 content=row.get("case") or None,
                 rater=row["rater"] or None,
                 fields=row,
@@ -73,8 +76,11 @@ def _read_journal(path: Path) -> Iterator[Score | str]:
             noise = settings.noise or journal.result().noise
         scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
         file.seek(0)
+        shares_slots = settings.has_rows and not study
         scales = {"value": scale, **study.get("scales", {})}
-        yield from _read_export(csv.DictReader(file), scales, settings.minimize or None)
+        yield from _read_export(
+            csv.DictReader(file), scales, settings.minimize or None, shares_slots
+        )
 
 
 FORMATS: list[Format | TableFormat] = [

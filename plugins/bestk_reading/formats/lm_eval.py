@@ -11,7 +11,7 @@ from typing import Any
 
 from bestk_framework.plugin import Format, Metric, Score
 
-from ..logs.parsing import has_keys, records, walk
+from ..logs.parsing import has_keys, records, settings_text, walk
 
 _NAME = re.compile(r"samples_(?P<task>.+?)(_(?P<date>\d{4}-\d\d-\d\dT[-\d.]+))?")
 _SHARES = re.compile(r"(.+_)?acc(_norm)?|exact_match|math_verify")
@@ -33,9 +33,14 @@ def _read(path: Path) -> Iterator[Score | str]:
         run = {key: each for (key,), each in walk(results, "higher_is_better", "n-shot", "config")}
     # The harness writes "org__model" for "org/model".
     model = path.absolute().parent.name.replace("__", "/") if named else path.stem
-    shots, config = run.get("n-shot", {}).get(task), run.get("config", {})
-    settings = [shots is not None and f"{shots}-shot", config.get("gen_kwargs")]
-    shared = {"task": task, "settings": ", ".join(map(str, filter(None, settings)))}
+    config = run.get("config", {})
+    settings = {"shots": run.get("n-shot", {}).get(task)}
+    for given in config.get("model_args"), config.get("gen_kwargs"):
+        settings |= (
+            given if isinstance(given, dict) else re.findall("([^,=]+)=([^,]*)", given or "")
+        )
+    folder = path.absolute().parent.parent.name
+    shared = {"task": task, "settings": settings_text(settings), "folder": folder}
 
     @cache
     def metric(name: str) -> Metric:
@@ -69,6 +74,6 @@ FORMAT = Format(
     read=_read,
     noun="case",
     choices=["task", "filter"],
-    variants=["settings"],
+    variants=["settings", "folder"],
     advice="Run lm_eval with --log_samples, and give the folder that --output_path names.",
 )

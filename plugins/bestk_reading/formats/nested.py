@@ -31,19 +31,21 @@ def _recognises(path: Path, head: str) -> bool:
     models = Counter(model for model, _ in keys)
     if len(set(keys)) < len(keys) or (len(models) < 2 and len(found) < 2_000):
         return False  # JSON Lines, or one table under a key
+    tasks = max(models.values())
+    if any(_PERSON.fullmatch(words_of(model)) for model in models):
+        return False
     values = [value for _, value in found if value is not None]
     if values and all(isinstance(value, dict) for value in values):
-        return True
+        return len(models) < max(_FEWEST_TASKS, 3 * tasks)  # or else the outer keys are the rows
     return (
         all(isinstance(value, int | float) for value in values)
-        and max(models.values()) >= max(_FEWEST_TASKS, 2 * len(models))
+        and tasks >= max(_FEWEST_TASKS, 2 * len(models))
         and not all(task.isdigit() for _, task in keys)  # a table from pandas
-        and not any(_PERSON.fullmatch(words_of(model)) for model in models)
     )
 
 
 def _read(path: Path) -> Iterator[Score | str]:
-    yield "Took the outer keys as the items; --item case --case arm takes the inner ones."
+    yield "Took the outer keys as the items; --item case takes the inner ones."
     for (model, task), result in walk(path, "*.*"):
         parts = result if isinstance(result, dict) else {"score": result}
         numbers = {name: x for name, x in parts.items() if isinstance(x, int | float)}

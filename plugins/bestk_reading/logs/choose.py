@@ -57,7 +57,8 @@ def choose_rows(log: Log, source: str, reading: Reading, hint: Hint) -> Chosen:
         rows = _with_metric(rows, named)
     # All the open choices go in one message, each as if the first value of those before it stood.
     picks, questions = {}, []
-    for name in log.tool.choices:
+    item, has_one_arm = fold(reading.item or "arm"), len(rows["arm"].distinct()) == 1
+    for name in (name for name in log.tool.choices if name != item):
         values = rows[name].distinct()
         is_pooled = name == "task" and name in map(fold, reading.where)
         if not is_pooled and (len(values) > 1 if name == "task" else _varies(rows, "task", name)):
@@ -71,6 +72,7 @@ def choose_rows(log: Log, source: str, reading: Reading, hint: Hint) -> Chosen:
         questions.append(f"several metrics ({listed([m.name for m in present], 20)})")
     if picks:
         pooled = f" To pool the tasks, add {hint({'task': '*'})}." * ("task" in picks)
+        pooled += " If the tasks are the items, add --item task." * (has_one_arm and bool(pooled))
         raise InputError(
             f"{source} has {' and '.join(questions)}, which bestk does not average. Choose, as "
             f"with {hint(picks)}.{pooled}"
@@ -78,7 +80,7 @@ def choose_rows(log: Log, source: str, reading: Reading, hint: Hint) -> Chosen:
     metric = mains[0] if mains else Metric("score")
     if others := [each.name for each in present if each is not metric]:
         notes.append(f"--metric can also read {listed(others)}.")
-    return Chosen(_qualified(log, _with_metric(rows, metric.name)), metric, notes)
+    return Chosen(_qualified(log, _with_metric(rows, metric.name), item), metric, notes)
 
 
 def _where(log: Log, source: str, reading: Reading) -> tuple[Rows, list[str]]:
@@ -127,7 +129,7 @@ def _varies(rows: Rows, within: str, name: str) -> bool:
     return len(pairs) > len({first for first, _ in pairs})
 
 
-def _qualified(log: Log, rows: Rows) -> Rows:
+def _qualified(log: Log, rows: Rows, item: str) -> Rows:
     """With the variant in the name of an arm that has several, and the task in a case's."""
     arms, cases, tasks = rows["arm"], rows["case"], rows["task"]
     for name in log.tool.variants:
@@ -138,7 +140,7 @@ def _qualified(log: Log, rows: Rows) -> Rows:
             new if old in has_several else old for new, (old, _) in zip(labels, pairs, strict=True)
         ]
         arms = Coded.merged(codes, names)
-    if len(tasks.distinct()) > 1:
+    if item != "task" and len(tasks.distinct()) > 1:
         codes, pairs = tasks.paired(cases)
         cases = Coded.merged(codes, [f"{task}/{case}" if case else "" for task, case in pairs])
     return Rows({**rows.columns, "arm": arms, "case": cases}, rows.size)

@@ -22,6 +22,11 @@ _BLOCK = 1 << 16
 #: A value that ends this near the end of what was read may be a number that goes on.
 _MARGIN = 32
 _TOKEN = re.compile(r"\S")
+_TRANSPORT = re.compile(
+    r"max_(connections|retries)|num_concurrent|(cache|batch|device).*|.*(timeout|key|token|url)"
+    r"|.*(secret|password|auth|header|credential).*",
+    re.IGNORECASE,
+)
 _DECODER = json.JSONDecoder()
 
 
@@ -56,6 +61,12 @@ def records(source: Path | TextIO, path: str = "") -> Iterator[Any]:
 
 def prefixed(prefix: str, fields: Mapping[str, Any] | None) -> dict[str, Any]:
     return {f"{prefix}.{name}": value for name, value in (fields or {}).items()}
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """Those that may change a model's answers, and never a key."""
+    names = (name for name in sorted(settings) if not _TRANSPORT.fullmatch(name))
+    return ", ".join(f"{name}={settings[name]}" for name in names if settings[name] is not None)
 
 
 class _Stream:

@@ -16,7 +16,7 @@ from ..scores.read import read_scores
 from ..scores.remarks import warn_of_failures
 from ..tables import Table
 from ..tables.grids import ListGrid
-from ..wording import listed, quoted
+from ..wording import counted, listed, quoted
 from .choose import Chosen, Hint, as_options, choose_rows, find_name
 from .collect import OWN, Log, Pace
 from .rows import Rows, varied
@@ -64,7 +64,8 @@ def read_log(
     if metric.minimize:
         notes.append(f"Less is better for {quoted(metric.name)}.")
     if log.empty:
-        notes.append(f"Skipped, as they have no single scores: {listed(log.empty, 2, whole=True)}.")
+        number = counted(len(log.empty), "file")
+        notes.append(f"Skipped {number} with no single scores: {listed(log.empty, 1, whole=True)}.")
     if reading.votes:
         notes.append("These are scores, so --votes has no use.")
     failed = rows.keep(~rows["error"].is_among([""]))
@@ -90,6 +91,7 @@ def _roles(log: Log, source: str, reading: Reading, rows: Rows) -> tuple[str, st
     found = []
     for given, own in (reading.case, "case"), (reading.rater, "rater"):
         if given is None:
+            own = "arm" if own == item == "case" else own
             found.append(own if own != item and any(rows[own].distinct()) else "")
         else:
             found.append("" if is_declined(given) else find_name(log, source, given, f"--{own}"))

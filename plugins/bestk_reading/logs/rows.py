@@ -92,6 +92,10 @@ class RowWriter:
         self.size = 0
         self._columns: dict[str, tuple[array[int], dict[str, int]]] = {}
 
+    @property
+    def width(self) -> int:
+        return len(self._columns)
+
     def add(self, row: Mapping[str, str]) -> None:
         for name, text in row.items():
             if name not in self._columns:

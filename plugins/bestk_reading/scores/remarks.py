@@ -27,7 +27,7 @@ def warn_of_failures(times: Counter[str], causes: Sequence[str] = ()) -> str:
     return (
         f"Left out {counted(times.total(), 'run')} that failed or gave no score{why}: "
         f"{', '.join(whose)}{', and more' * (len(times) > 4)}. An item that fails on hard cases "
-        "then looks better than it is. Give --failure-score NUMBER to count each as that."
+        "then looks better than it is. Give --failure-score the score to count each as."
     )
 
 

@@ -19,7 +19,7 @@ Record = dict[str, Any]
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{]|\[\s*(\]|[-\d"][^\]]{0,9999}\])\s*$)')
 _SPACE = re.compile(r"\s*")
 #: Records that share few keys would make a table of little but gaps.
-_MOST_KEYS = 10_000
+MOST_KEYS = 10_000
 _MOST_CELLS = 100_000_000
 _DEEPEST = 4
 
@@ -46,9 +46,9 @@ def read_json(name: str, text: str) -> ListGrid:
             '[{"item": "a", "score": 4}, …]. Save it so, or with one record a line.'
         )
     if dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
-        records = [dict(_flattened(record)) for record in records]
+        records = [dict(flattened(record)) for record in records]
     keys = list(dict.fromkeys(chain.from_iterable(records)))
-    if len(keys) > _MOST_KEYS or len(keys) * len(records) > _MOST_CELLS:
+    if len(keys) > MOST_KEYS or len(keys) * len(records) > _MOST_CELLS:
         raise InputError(
             f"{name} has {len(keys):,} keys in {len(records):,} records, which is too large a "
             "table. Leave out the keys that you do not need."
@@ -108,19 +108,19 @@ def _zipped(keys: Iterable[Any], rows: Iterable[Iterable[Any]]) -> list[Record]:
     return [dict(zip(map(str, keys), row, strict=False)) for row in rows]
 
 
-def _flattened(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+def flattened(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict) and depth < _DEEPEST:
-            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+            yield from flattened(value, f"{prefix}{key}.", depth + 1)
         else:
             yield prefix + key, value
 
 
 def _texts(values: list[Any]) -> list[str]:
-    return list(map(str if set(map(type, values)) <= {str, int} else _text, values))
+    return list(map(str if set(map(type, values)) <= {str, int} else json_text, values))
 
 
-def _text(value: Any) -> str:
+def json_text(value: Any) -> str:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else cell_text(value)
