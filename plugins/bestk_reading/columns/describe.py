@@ -126,7 +126,7 @@ class Column:
     def is_derived(self) -> bool:
         """A parameter, a rank or an aggregate. "Pro Max" is a name, where `score_max` is not."""
         is_code = self.name.islower() or bool(re.search(r"[_.]", self.name)) or " " not in self.name
-        return is_code and bool(self.numbers) and bool(_DERIVED.fullmatch(self.words))
+        return is_code and bool(_DERIVED.fullmatch(self.words)) and bool(self.numbers)
 
     def could_be_among(self, items: list[Column]) -> bool:
         """Whether it holds what these hold, whatever its name: a fruit may be called "Date"."""

@@ -14,7 +14,7 @@ from .text import read_text
 _MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "none", "null", "nan", "<na>", "-", "–"})
 
 _OTHER = {".": ",", ",": "."}
-_PLAIN = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
+_PLAIN = re.compile(r"[+-]?(?:\d++([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 
 

@@ -101,11 +101,13 @@ def test_a_plugin_adds_a_format_and_its_direction(bestk, folder, command):
 
 def test_known_scores_come_from_a_log_by_content_with_the_options_after_its_path():
     cases = [f"What is {n}+{n}?" for n in (4, 3, 2, 1)]
+    arms = {"new": lambda case: 0}
     options = {"cases": cases, "k": 1, "scale": "0:1"}
     with pytest.raises(InputError, match="inspect-json#metric=match'"):
-        select_sync({}, known=TOOLS / "inspect-json", **options)
-    result = select_sync({}, known=f"{TOOLS / 'inspect-json'}#metric=match", **options)
-    assert (result.selected, result.samples) == (["mockllm/birch"], 0)
+        select_sync(arms, known=TOOLS / "inspect-json", **options)
+    result = select_sync(arms, known=f"{TOOLS / 'inspect-json'}#metric=match", **options)
+    assert result.selected == ["mockllm/birch"]
+    assert result.samples <= len(cases) < result.samples_known
 
 
 @pytest.mark.parametrize("block", [1, 2, 7, 64])
@@ -120,7 +122,7 @@ def test_json_is_the_same_wherever_its_blocks_end(tmp_path, monkeypatch, block):
 def test_a_large_log_is_not_held_in_memory(tmp_path, monkeypatch, keys):
     monkeypatch.setattr(plain, "_LARGE", 1_000_000)
     lines = (
-        json.dumps(keys | {"filter": "x", "text": f"{n:030000}", "score": n % 2})
+        json.dumps(keys | {"filter": "x", "text": f"{n:x>30000}", "score": n % 2})
         for n in range(200)
     )
     (path := tmp_path / "ash.jsonl").write_text("\n".join(lines))
