@@ -6,6 +6,7 @@ from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
 from .extension.registry import Registry
 from .model.algorithm import Algorithm, Problem, Subroutine
 from .model.board import Board
+from .model.errors import MiscountError
 from .model.noise import Noise
 from .model.prices import arm_prices
 from .model.result_data import ResultData
@@ -26,12 +27,14 @@ from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_bac
 from .sampling.desk import Desk
 from .sampling.functions import FunctionArm
 from .sampling.people import FurtherQuestion, RowDesk
+from .sampling.remote import batch_caller
 from .sampling.run import Run
 from .sampling.sessions import bearable_skips, session_duels, session_ratings
 from .stats.cases import CaseEvidence
 from .stats.goals import Claims, Goal
 from .stats.intervals import Intervals, bet_weight
 from .stats.matrix import MatrixBounds
+from .stats.median import median_interval
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.scores import Scorer
 from .stats.tallies import TallyBets
@@ -68,6 +71,7 @@ __all__ = [
     "Journal",
     "MatrixBounds",
     "Metric",
+    "MiscountError",
     "Noise",
     "Observed",
     "ObserverSpec",
@@ -96,6 +100,7 @@ __all__ = [
     "amendments",
     "arm_prices",
     "as_backend",
+    "batch_caller",
     "bearable_skips",
     "bet_weight",
     "case_order",
@@ -105,6 +110,7 @@ __all__ = [
     "describe_each",
     "hookimpl",
     "measure_of",
+    "median_interval",
     "pac",
     "posed",
     "question_of",

@@ -8,7 +8,9 @@ ways round, so its liking for the first reply decides nothing.
 """
 
 import re
+from contextlib import suppress
 from functools import cache
+from queue import Empty, SimpleQueue
 
 from chat import complete
 from prompts import PROMPTS, TEST_SET
@@ -17,11 +19,21 @@ from bestk_framework import Duels, Sample, select_sync
 
 RULES = "You judge two replies to a question. End with A or B for the better one, or with TIE."
 VERDICTS = {"A": 1.0, "B": 0.0}
+unreported = SimpleQueue()  # The costs of new replies, which the next verdict reports with its own.
 
 
 @cache  # One reply serves all the duels on its question.
 def reply(name, question):
-    return complete(PROMPTS[name], question)
+    text = complete(PROMPTS[name], question)
+    unreported.put(text.cost or 0)
+    return text
+
+
+def cost_with_replies(cost):
+    with suppress(Empty):
+        while cost is not None:
+            cost += unreported.get_nowait()
+    return cost
 
 
 def judge(first, second, question):
@@ -29,7 +41,9 @@ def judge(first, second, question):
     opinion = complete(RULES, pair)
     # An opinion with no verdict is a tie. To raise an error would hide the duels that are unclear.
     verdict = ["TIE", *re.findall(r"\b(?:A|B|TIE)\b", opinion)][-1]
-    return Sample(VERDICTS.get(verdict, 0.5), {"opinion": opinion})
+    return Sample(
+        VERDICTS.get(verdict, 0.5), {"opinion": opinion}, cost=cost_with_replies(opinion.cost)
+    )
 
 
 duels = Duels(list(PROMPTS), judge)

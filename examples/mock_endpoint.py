@@ -13,6 +13,7 @@ import re
 import sys
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import ClassVar
 
 
 def reply_to(prompt, question):
@@ -32,18 +33,21 @@ class Handler(BaseHTTPRequestHandler):
         if self.path != "/v1/chat/completions":
             self.send(404, {"error": {"message": "Not found"}})
         elif turn == 10:
-            self.send(429, {"error": {"message": "Rate limit reached"}}, retry_after="1")
+            self.send(429, {"error": {"message": "Rate limit reached"}}, self.server.wait)
         elif turn == 20:
             self.send(500, {"error": {"message": "Internal error"}})
         else:
-            reply = reply_to(*(message["content"] for message in json.loads(body)["messages"]))
-            self.send(200, {"choices": [{"message": {"role": "assistant", "content": reply}}]})
+            texts = [message["content"] for message in json.loads(body)["messages"]]
+            message = {"role": "assistant", "content": reply_to(*texts)}
+            words = len(" ".join(texts).split()), len(message["content"].split())
+            usage = {"prompt_tokens": words[0], "completion_tokens": words[1]}
+            self.send(200, {"choices": [{"message": message}], "usage": usage})
 
-    def send(self, status, content, retry_after=None):
+    def send(self, status, content, headers=None):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
-        if retry_after:
-            self.send_header("Retry-After", retry_after)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         with suppress(ConnectionError):  # A run that has ended does not wait for its last replies.
             self.wfile.write(json.dumps(content).encode())
@@ -55,6 +59,7 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
     turns = itertools.cycle(range(50))
+    wait: ClassVar = {"Retry-After": "1"}
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ On a fixed test set, where each prompt answers each question at most once:
 On endless fresh questions, which `--paired` makes the same for every prompt:
 
     bestk run python examples/prompts.py:arms -k 2 --scale 0:1 --paired --epsilon 0.05 \
-        --budget 3000 --timeout 60 --retries 8 --journal prompts.db
+        --max-cost 0.1 --timeout 60 --retries 8 --journal prompts.db
 """
 
 import random
@@ -42,7 +42,7 @@ def score(prompt, case=None):
     reply = complete(prompt, case["question"])
     # A reply without a number scores 0. To raise an error would hide the prompt's bad replies.
     right = re.findall(r"\d+", reply.replace(",", ""))[-1:] == [case["answer"]]
-    return Sample(float(right), {"question": case["question"], "reply": reply})
+    return Sample(float(right), {"question": case["question"], "reply": reply}, cost=reply.cost)
 
 
 arms = {name: partial(score, prompt) for name, prompt in PROMPTS.items()}

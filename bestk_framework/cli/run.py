@@ -16,6 +16,7 @@ import click
 from ..engine.selection import job_for
 from ..extension.registry import Registry
 from ..model.errors import BackendError, InputError
+from ..model.settings import Settings
 from ..results.result import Result
 from ..sampling.backend import Arms, Backend
 from .backends import backend_group, current_backend, first_clash
@@ -58,8 +59,7 @@ def carry_out(
     finally:
         run = job.run
         if run and run.journal and run.result and run.result.status != "certified":
-            limit = "--budget" if run.result.people is None else "--people"
-            more = f" {limit} N" if run.result.status == "budget" else ""
+            more = _limit_to_raise(run.result, run.settings) * (run.result.status == "budget")
             if run.result.status not in ("exhausted", "cycle"):
                 path = shlex.quote(str(run.journal.path))
                 click.echo(f"To go on: bestk resume {path}{more}", err=True)
@@ -68,6 +68,13 @@ def carry_out(
     if result.status == "failed":
         raise BackendError(result.error)
     exit_unless_passed(result, required)
+
+
+def _limit_to_raise(result: Result, settings: Settings) -> str:
+    calls = (result.samples + result.calls_unfinished + len(result.arms)) * result.sample_cost
+    if settings.max_cost and calls <= (settings.budget or calls):
+        return " --max-cost X"
+    return " --budget N" if result.people is None else " --people N"
 
 
 def _stop_signals() -> list[signal.Signals]:

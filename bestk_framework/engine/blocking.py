@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import anyio
 
@@ -19,7 +20,7 @@ from .runner import Job
 
 def wait_for(job: Job, signals: Sequence[signal.Signals]) -> tuple[Result, int | None]:
     """The job's result, and the signal that ended it, if one did."""
-    job.on_waiting = _say_waiting
+    job.on_waiting = partial(_say_waiting, job)
     with _stopping_on(job, signals) as caught:
         try:
             asyncio.get_running_loop()
@@ -35,11 +36,13 @@ def wait_for(job: Job, signals: Sequence[signal.Signals]) -> tuple[Result, int |
     return result, caught[0] if caught else None
 
 
-def _say_waiting(calls: int) -> None:
+def _say_waiting(job: Job, calls: int) -> None:
+    failed = job.run and job.run.stopping == "failed"
+    way = "The run has failed. Ctrl-C" if failed else "A second Ctrl-C"
     with suppress(OSError):
         print(
             f"Stopping once the calls under way have finished: {calls:,}. "
-            "Ctrl-C or SIGTERM now ends them at once.",
+            f"{way} or SIGTERM ends them at once.",
             file=sys.stderr,
             flush=True,
         )

@@ -18,8 +18,9 @@ import attrs
 
 from ..extension.registry import Registry
 from ..model.algorithm import Algorithm
-from ..model.arms import checked_value
+from ..model.arms import Sample, checked_value
 from ..model.errors import InputError
+from ..model.prices import checked_price
 from ..model.slots import Place
 from ..results.result import Result
 from ..sampling.backend import ArmSet
@@ -103,18 +104,24 @@ class Study:
         path: str | os.PathLike[str],
         *,
         budget: int | None = None,
+        max_cost: float | None = None,
         epsilon: float | None = None,
         plugins: Iterable[object] = (),
         trust_repeats: bool | None = None,
         algorithm: Algorithm | None = None,
     ) -> Study:
-        """Open a study. A `budget`, `epsilon` or `trust_repeats` replaces the stored one for all.
+        """Open a study. A setting that is given here replaces the stored one, for all processes.
 
         A study that was created with an `Algorithm` of no plugin needs it again, as `algorithm`.
         """
         study = cls(path, Registry(plugins))
         study._registry.prefer([algorithm] if algorithm else [])
-        given = {"budget": budget, "epsilon": epsilon, "trust_repeats": trust_repeats}
+        given = {
+            "budget": budget,
+            "max_cost": max_cost,
+            "epsilon": epsilon,
+            "trust_repeats": trust_repeats,
+        }
         changes: dict[str, Any] = {name: new for name, new in given.items() if new is not None}
         with study._opened() as journal:
             if journal.get("kind") != "study":
@@ -137,12 +144,14 @@ class Study:
         with self._advanced() as run:
             return [_question(run, place) for place in run.ask(int(n), float(lease))]
 
-    def tell(self, id: str, value: float, meta: Mapping[str, Any] | None = None) -> bool:
+    def tell(self, id: str, value: float | Sample, meta: Mapping[str, Any] | None = None) -> bool:
         """Store an answer, and say whether it is new. It is on disk when this returns.
 
         It is safe to repeat. A question's first answer counts; a different one is kept as late.
-        Raises `SampleError` for a value that is off the scale.
+        A `Sample` may say what it cost. Raises `SampleError` for a value that is off the scale.
         """
+        sample = value if isinstance(value, Sample) else Sample(value)
+        meta = sample.meta if meta is None else meta
         place = _place(id)
         with self._opened() as journal, journal.transaction():
             questions, counted = Asked(journal), journal.value(*place)
@@ -150,8 +159,11 @@ class Study:
                 raise InputError(f"This study has not asked a question with the ID {id!r}.")
             draw, noise = journal.slot_map.draw(*place), journal.settings().noise
             assert noise is not None
-            number = checked_value(draw.arm, value, noise)
+            number = checked_value(draw.arm, sample.value, noise)
             if counted is None:
+                if sample.cost is not None:
+                    cost = checked_price(sample.cost, "An answer's cost")
+                    journal.calls().with_report(place[0], cost).store(journal)
                 return bool(journal.append([(*place, number, time.time(), meta)]))
             if number != counted and not questions.has_late_answer(draw.arm, draw.slot, number):
                 journal.note(

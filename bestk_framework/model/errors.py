@@ -28,6 +28,14 @@ class SampleError(BackendError, ValueError):
     result: Any = None
 
 
+class MiscountError(SampleError):
+    """A batch did not give one answer for each of its cases, so none can be matched to its case."""
+
+
+class LoadError(BackendError):
+    """An arm could not be loaded. The run ends, and can be resumed."""
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C ended `select_sync`. `result` holds the answer so far."""
 

@@ -12,13 +12,9 @@ import attrs
 import numpy as np
 
 from ..model.arms import Arm, Draw, current_draw
-from ..model.errors import InputError, SampleError
+from ..model.errors import InputError, MiscountError
 from ..model.vocabulary import Ints
 from .functions import call, entered, takes
-
-
-class MiscountError(SampleError):
-    """A batch did not give one answer for each of its cases, so none can be matched to its case."""
 
 
 @attrs.frozen

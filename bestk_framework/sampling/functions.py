@@ -110,9 +110,12 @@ async def _call_in_thread(function: Callable[[], Any], context: contextvars.Cont
     done, loop = anyio.Event(), anyio.lowlevel.current_token()
     context.run(sniffio.current_async_library_cvar.set, None)  # So it may start a loop of its own.
 
+    # The thread may linger, and must not keep the arguments alive: one may be a whole model.
+    unmade = [function]
+
     def run() -> None:
         try:
-            outcome.set_result(context.run(function))
+            outcome.set_result(context.run(unmade.pop()))
         except BaseException as error:
             outcome.set_exception(error)
         with suppress(RuntimeError):  # The loop has ended, and nobody waits.

@@ -10,14 +10,10 @@ import attrs
 from anyio.abc import TaskGroup
 
 from ..model.arms import Arm
-from ..model.errors import BackendError
+from ..model.errors import LoadError
 from ..model.events import describe
 from .attempts import as_failure
 from .batches import BatchedArm
-
-
-class LoadError(BackendError):
-    """An arm's `load` failed."""
 
 
 @attrs.define(eq=False)

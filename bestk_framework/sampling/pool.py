@@ -25,17 +25,17 @@ import anyio.lowlevel
 from anyio.abc import TaskGroup
 
 from ..model.arms import CURSOR, Arm, Cursor, Sample, checked_value
-from ..model.errors import Exhausted, InputError, RetryAfter, SampleError
+from ..model.errors import Exhausted, InputError, LoadError, MiscountError, RetryAfter, SampleError
 from ..model.events import describe
 from ..model.noise import sample_range
 from ..model.prices import checked_price
 from ..model.slots import Place
 from ..storage.journal import Answer, Record
 from .attempts import Attempts, as_failure, backoff
-from .batches import MiscountError, batch_size, needs_loading, sample_batch
+from .batches import batch_size, needs_loading, sample_batch
 from .control import LAST_CALL, LONGEST_CALL
 from .failures import OWN_SCORE, FailedSlots
-from .loading import Loader, LoadError
+from .loading import Loader
 from .source import RunTerms, StreamSource
 
 #: An arm that never yields would starve the loop, so a worker commits and yields this often.
@@ -233,8 +233,7 @@ class Pool(StreamSource):
             async with self._loader.holding(arm):
                 await self._retry(places, cursor, await self._attempt(places, cursor))
         except LoadError as error:
-            self.terms.fail(str(error))
-            self._settle(places, CLOSED)
+            self._settle(places, error)
 
     async def _attempt(self, places: list[Place], cursor: Cursor) -> Any:
         """A list of answers, or one that stands for them all: an exception, `AGAIN` or `CLOSED`."""
@@ -287,6 +286,9 @@ class Pool(StreamSource):
         """Take in an attempt's answers, and say which slots are to be tried again."""
         if isinstance(outcome, MiscountError):  # It casts no doubt on the scores that are stored.
             self._control.fail(outcome)
+        elif isinstance(outcome, LoadError):
+            self._control.fail(str(outcome))
+            outcome = CLOSED
         answers = outcome if isinstance(outcome, list) else [outcome] * len(places)
         failed = []
         for place, answer in zip(places, answers, strict=True):

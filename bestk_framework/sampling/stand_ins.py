@@ -63,8 +63,9 @@ class StandIns:
 
     def marks(self, places: Iterable[Place]) -> Flags | None:
         """Which of these values, handed over in this order, count at their worst."""
-        repeated = frozenset() if self.policy == "trust" else self._ledger.repeated
-        scored = self._ledger.scored
+        repeated, scored = self._ledger.repeated, self._ledger.scored
+        if repeated and self.policy == "trust":
+            repeated = set()
         if not (repeated or scored):
             return None
         marks = []
@@ -83,20 +84,15 @@ class StandIns:
 
     def warnings(self, result: Result) -> Iterator[str]:
         if self._repeats and self._charges:
-            yield (
-                f"{self._repeats_are} so each counts at its worst, which takes more samples."
-                f"{self._trust}"
-            )
+            yield self._on_repeats(result, "so each counts at its worst, which takes more samples")
         if self._ledger.scored and not self._rests_on_scores(result):
             yield f"{self._scores_are} The guarantee holds whatever their real scores. {_RETRY}"
 
     def doubts(self, result: Result) -> Iterator[str]:
         """Each is a reason why the result is not proven."""
         if self._repeats and not self._charges:
-            yield (
-                f"{self._repeats_are} which only the default algorithm on a known scale can allow "
-                f"for, so the result is approximate.{self._trust}"
-            )
+            only = "which only the default algorithm on a known scale can allow for"
+            yield self._on_repeats(result, f"{only}, so the result is approximate")
         if self._rests_on_scores(result):
             yield (
                 f"{self._scores_are} The answer may rest on them, so it is approximate. "
@@ -133,11 +129,16 @@ class StandIns:
             lags.append(sign * (other.lower - arm.mean))
         return min(lags) + (result.epsilon or 0) + 1e-12
 
-    @property
-    def _repeats_are(self) -> str:
+    def _on_repeats(self, result: Result, so: str) -> str:
+        if result.unit == "ratings":
+            return (
+                f"Ratings that were skipped, or cut off and made again: {self._repeats:,}. The "
+                f"first rater may have thought otherwise, {so}."
+            )
+        advice = " If a value depends only on its seed, give --trust-repeats."
         return (
             f"Calls that were cut off and made again: {self._repeats:,}. Slow calls may score "
-            "differently,"
+            f"differently, {so}.{advice * (not self._problem.drift)}"
         )
 
     @property
@@ -145,11 +146,6 @@ class StandIns:
         return (
             f"Calls that kept failing, and got the --failure-score: {len(self._ledger.scored):,}."
         )
-
-    @property
-    def _trust(self) -> str:
-        advice = " If a value depends only on its seed, give --trust-repeats."
-        return "" if self._problem.drift else advice
 
 
 _RETRY = "To make those calls again, resume the journal with --retry-failed."

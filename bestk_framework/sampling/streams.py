@@ -230,12 +230,15 @@ class Streams:
 
     def claim_next(self, order: Iterator[Place]) -> Place | None:
         """Claim the first of these that may be claimed. Once a sample, so it takes a short cut."""
-        for place in () if self.is_out_of_budget() else order:
+        budget = self._budget
+        if (budget.calls <= 0 or budget.limits_money) and self.is_out_of_budget():
+            return None
+        for place in order:
             index, slot = place
             stream = self._streams[index]
             if stream.filled <= slot < stream.wanted and slot not in stream.open:
                 stream.open[slot] = None
-                self._budget.reserve(index)
+                budget.reserve(index)
                 self.in_flight += 1
                 self._held += 1
                 self.unclaimed -= 1

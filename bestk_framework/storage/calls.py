@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import attrs
@@ -35,6 +36,12 @@ class Calls:
     surplus: dict[int, int] = attrs.field(factory=dict, converter=_by_stream)
     #: By stream: the money that calls reported, in place of that price.
     reported: dict[int, float] = attrs.field(factory=dict, converter=_by_stream)
+
+    def with_report(self, stream: int, cost: float) -> Calls:
+        """After one more call of this stream has said what it cost."""
+        money = float(Decimal(repr(self.reported.get(stream, 0))) + Decimal(repr(cost)))
+        surplus = self.surplus | {stream: self.surplus.get(stream, 0) - 1}
+        return attrs.evolve(self, surplus=surplus, reported=self.reported | {stream: money})
 
     def store(self, journal: JournalFile) -> None:
         stored = attrs.asdict(self)

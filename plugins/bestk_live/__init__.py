@@ -64,8 +64,15 @@ def bestk_backends() -> list[BackendSpec]:
                 click.Option(
                     ["--time"],
                     is_flag=True,
-                    help="The sample is the run time in seconds, and commands run one at a time. "
-                    "Add --minimize to find the fastest.",
+                    help="The sample is the run time in seconds, and commands run one at a time, "
+                    "with --drift. Add --minimize to find the fastest.",
+                ),
+                click.Option(
+                    ["--batch"],
+                    metavar="N",
+                    type=click.IntRange(1),
+                    help="Give a command up to N cases at once, one on each line of its input. "
+                    "It prints one score a line.",
                 ),
                 click.Option(
                     ["--shell"],

@@ -16,7 +16,7 @@ import attrs
 from bestk_framework import InputError, Result
 from bestk_framework.plugin import ArmSet, Run, Settings
 
-from .command_arm import CommandArm, case_text
+from .command_arm import BatchCommandArm, CommandArm, case_text
 from .timings import Timings
 
 Command = str | Sequence[str | os.PathLike[str]]
@@ -31,7 +31,8 @@ class Commands:
     A sample is the last line that the command prints, or with `time` its run time in seconds.
     No shell is involved unless `shell` is true. Each command first has `warmup` runs that do not
     count. `prepare` is run before every run, and is not timed. An exit status in `accept_status`
-    is as good as 0.
+    is as good as 0. With `batch`, one run reads up to that many cases, one a line, and prints a
+    line with the score of each.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Commands:
         warmup: int = 0,
         prepare: Command | None = None,
         accept_status: int | Iterable[int] = (),
+        batch: int | None = None,
     ) -> None:
         if os.name != "posix":
             raise InputError("Commands need process groups: use Linux, macOS or WSL.")
@@ -50,7 +52,11 @@ class Commands:
             raise InputError('commands must map names to commands, as in {"fast": "gzip -1 log"}.')
         if not isinstance(warmup, int) or warmup < 0:
             raise InputError(f"warmup must be a whole number, 0 or more, not {warmup!r}.")
-        self._time = bool(time)
+        if batch is not None and not (isinstance(batch, int) and batch >= 1):
+            raise InputError(f"batch must be a whole number, 1 or more, not {batch!r}.")
+        if batch and time:
+            raise InputError("--time gives one sample a run, so it cannot go with --batch.")
+        self._time, self._batch = bool(time), batch
         self._warmup = warmup
         self._statuses = _statuses(accept_status)
         self._warnings: list[str] = []
@@ -72,7 +78,7 @@ class Commands:
     @asynccontextmanager
     async def open(self, settings: Settings) -> AsyncIterator[ArmSet]:
         for case in settings.cases or ():
-            case_text(case)
+            case_text(case, as_line=bool(self._batch))
         notes = list(self._warnings)
         if self._time and not settings.minimize:
             notes.append("This selects the slowest commands. For the fastest, add --minimize.")
@@ -80,7 +86,11 @@ class Commands:
             notes.append("The commands are timed side by side, so they may slow each other.")
         timings = Timings()
         arms = [
-            CommandArm(name, words, self._prepare, self._statuses, timings if self._time else None)
+            BatchCommandArm(name, words, self._prepare, self._statuses, None, self._batch)
+            if self._batch
+            else CommandArm(
+                name, words, self._prepare, self._statuses, timings if self._time else None
+            )
             for name, words in self._words.items()
         ]
 
@@ -103,13 +113,17 @@ class Commands:
             arms, fingerprint=self._fingerprint(), notes=notes, review=review, attend=attend
         )
         if self._time:
-            arm_set = attrs.evolve(arm_set, concurrency=1, floor=0.0, remarks=timings.ratios)
+            # A machine's speed changes, and an arm that caught up later would be timed on another.
+            arm_set = attrs.evolve(
+                arm_set, drift=True, concurrency=1, floor=0.0, remarks=timings.ratios
+            )
         yield arm_set
 
     def _fingerprint(self) -> str:
         """Without the later options it is what journals of format 1 hold."""
         commands = sorted((str(name), words) for name, words in self._words.items())
         later = [self._warmup, self._prepare, sorted(self._statuses - {0})]
+        later += ["batch"] * bool(self._batch)
         definition = json.dumps([self._time, commands, *(later if any(later) else ())])
         return hashlib.sha256(definition.encode()).hexdigest()
 

@@ -65,17 +65,17 @@ class Deployment:
 
 
 @asynccontextmanager
-async def deployed(packed: bytes, cluster: Any) -> AsyncIterator[Deployment]:
+async def deployed(parcel: Parcel, cluster: Any) -> AsyncIterator[Deployment]:
     """Connect, and leave the arms with the workers for as long as this lasts."""
     stack = ExitStack()
     try:
-        yield await anyio.to_thread.run_sync(_deploy, stack, packed, cluster)
+        yield await anyio.to_thread.run_sync(_deploy, stack, parcel, cluster)
     finally:
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(stack.close)
 
 
-def _deploy(stack: ExitStack, packed: bytes, cluster: Any) -> Deployment:
+def _deploy(stack: ExitStack, parcel: Parcel, cluster: Any) -> Deployment:
     client = stack.enter_context(connect(cluster)) if isinstance(cluster, str) else cluster
     name = f"bestk-{uuid.uuid4().hex}"
 
@@ -87,7 +87,7 @@ def _deploy(stack: ExitStack, packed: bytes, cluster: Any) -> Deployment:
                 client.set_metadata(name, None)
 
     try:
-        client.register_plugin(Parcel(packed), name=name)
+        client.register_plugin(parcel, name=name)
     except ImportError as error:
         raise BackendError(f"The Dask cluster needs bestk installed: {error}.") from error
     return Deployment(client, name, sum(client.nthreads().values()))
@@ -95,11 +95,12 @@ def _deploy(stack: ExitStack, packed: bytes, cluster: Any) -> Deployment:
 
 @attrs.define
 class RemoteArm:
-    """Its batches grow, at most fourfold at a time, until one takes `BATCH_SECONDS`."""
+    """If it `adapts`, its batches grow, at most fourfold at a time, to take `BATCH_SECONDS`."""
 
     name: str
     deployment: Deployment
     batch_size: int = 1
+    adapts: bool = True
     #: The calls that were cut off, of draws that have no value yet.
     _cut_off: Counter[Draw] = attrs.field(factory=Counter, init=False)
 
@@ -113,10 +114,11 @@ class RemoteArm:
         answers, seconds, earlier = await self.deployment.draw(self.name, draws)
         if earlier:
             self._cut_off.update(dict.fromkeys(draws, earlier))
-        if any(isinstance(answer, Exception) for answer in answers):
-            self.batch_size = 1
-        else:
-            fitting = int(BATCH_SECONDS * len(draws) / max(seconds, 1e-9))
+        if isinstance(answers, Exception):
+            raise answers
+        if self.adapts:
+            failed = any(isinstance(answer, Exception) for answer in answers)
+            fitting = 1 if failed else int(BATCH_SECONDS * len(draws) / max(seconds, 1e-9))
             self.batch_size = max(1, min(fitting, 4 * self.batch_size, LARGEST_BATCH))
         return list(map(self._with_repeats, draws, answers)) if self._cut_off else answers
 

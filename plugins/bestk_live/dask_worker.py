@@ -6,19 +6,22 @@ import asyncio
 import contextvars
 import inspect
 import time
-from collections.abc import Awaitable, Sequence
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from functools import cached_property, partial
 from typing import Any
 
+import anyio.from_thread
 import distributed
 
 from bestk_framework import BackendError, Draw, Exhausted, RetryAfter
+from bestk_framework.plugin import batch_caller
 
 from .shipping import Functions, unpack
 
-#: A value or an exception for each draw, the seconds that they took, and how often the task had
-#: been started before.
-Drawn = tuple[list[Any], float, int]
+#: A value or an exception for each draw, or one exception for the whole batch; the seconds that
+#: they took; and how often the task had been started before.
+Drawn = tuple[list[Any] | Exception, float, int]
 
 
 class WorkerError(BackendError):
@@ -28,8 +31,20 @@ class WorkerError(BackendError):
 class Parcel(distributed.WorkerPlugin):
     """One run's arms. The scheduler gives it to every worker, also to those that join later."""
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed = packed
+    def __init__(self, packed: bytes, resident: int | None = None) -> None:
+        self._packed, self._resident = packed, resident
+
+    def setup(self, worker: Any) -> None:
+        """Arms that take batches stay loaded between tasks, so they share one event loop."""
+        self._closing = ExitStack()
+        portal = self._closing.enter_context(anyio.from_thread.start_blocking_portal())
+        call = self._closing.enter_context(
+            portal.wrap_async_context_manager(batch_caller(self._resident))
+        )
+        self.call_batch = partial(portal.call, call)
+
+    async def teardown(self, worker: Any) -> None:
+        await asyncio.to_thread(self._closing.close)
 
     @cached_property
     def functions(self) -> Functions:
@@ -40,10 +55,24 @@ class Parcel(distributed.WorkerPlugin):
 def draw_batch(parcel: str, task: int, name: str, draws: Sequence[Draw]) -> Drawn:
     """Draws of one arm or of the judge, in order."""
     worker: Any = distributed.get_worker()
-    function = worker.plugins[parcel].functions[name]
+    arms = worker.plugins[parcel]
+    function = arms.functions[name]
     earlier = distributed.utils.sync(worker.loop, _note_start, worker.scheduler, [parcel, task])
-    answers: list[Any] = []
     started = time.perf_counter()
+    answers: list[Any] | Exception
+    if not hasattr(function, "sample_batch"):
+        answers = _one_by_one(function, draws)
+    else:
+        try:
+            given = arms.call_batch(function, draws)
+            answers = [_sendable(x) if isinstance(x, Exception) else x for x in given]
+        except Exception as error:
+            answers = _sendable(error)
+    return answers, time.perf_counter() - started, earlier
+
+
+def _one_by_one(function: Callable[[], Any], draws: Sequence[Draw]) -> list[Any]:
+    answers: list[Any] = []
     with asyncio.Runner() as runner:
         for draw in draws:
             try:
@@ -56,8 +85,15 @@ def draw_batch(parcel: str, task: int, name: str, draws: Sequence[Draw]) -> Draw
                 answers += [refusal] * (len(draws) - len(answers))
                 break
             except (Exception, SystemExit) as error:
-                answers.append(WorkerError(f"{type(error).__name__}: {error}"))
-    return answers, time.perf_counter() - started, earlier
+                answers.append(_sendable(error))
+    return answers
+
+
+def _sendable(error: BaseException) -> Exception:
+    """bestk's own exceptions tell the run what to do, so they travel as they are."""
+    if isinstance(error, Exception) and type(error).__module__ == BackendError.__module__:
+        return error
+    return WorkerError(f"{type(error).__name__}: {error}")
 
 
 async def _note_start(scheduler: Any, keys: list[str | int]) -> int:

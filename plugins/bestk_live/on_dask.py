@@ -39,6 +39,7 @@ class OnDask:
 
         require_dask()
         from .dask_arms import RemoteArm, deployed
+        from .dask_worker import Parcel
         from .shipping import check_cases, direct_call, pack
 
         async with self._backend.open(settings) as arm_set:
@@ -50,7 +51,8 @@ class OnDask:
                 )
             check_cases(settings.cases or arm_set.cases or ())
             functions = {arm.name: direct_call(arm) for arm in arms}
-            async with deployed(pack(functions, self._send), self._cluster) as deployment:
+            parcel = Parcel(pack(functions, self._send), settings.resident)
+            async with deployed(parcel, self._cluster) as deployment:
                 threads = deployment.threads
                 note = f"Drawing on a Dask cluster with {threads:,} worker threads."
                 if not threads:
@@ -58,7 +60,14 @@ class OnDask:
                 # A second task for each thread hides the round trip, but its wait in the queue
                 # would count towards a timeout.
                 tasks = threads * (1 if settings.timeout else 2)
-                remote = [RemoteArm(arm.name, deployment) for arm in arms]
+                # A timeout or a rate is for one call of the user's function, so they keep theirs.
+                adapts = not (settings.timeout or settings.rate)
+                remote = [
+                    RemoteArm(arm.name, deployment, getattr(arm, "batch_size", 1), adapts=False)
+                    if hasattr(arm, "sample_batch")
+                    else RemoteArm(arm.name, deployment, adapts=adapts)
+                    for arm in arms
+                ]
                 yield attrs.evolve(
                     arm_set,
                     arms=() if arm_set.judge else remote,

@@ -20,7 +20,8 @@ import numpy as np
 from bestk_framework import Arm, InputError, current_draw
 from bestk_framework.plugin import FunctionArm
 
-Functions = Mapping[str, Callable[[], Any]]
+#: By name: a function for one draw, or an arm that takes batches.
+Functions = Mapping[str, Any]
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
@@ -45,8 +46,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(obj)
 
 
-def direct_call(arm: Arm) -> Callable[[], Any]:
+def direct_call(arm: Arm) -> Callable[[], Any] | Arm:
     """The arm's `sample`, but a plain function needs no thread of its own on a worker."""
+    if hasattr(arm, "sample_batch"):
+        return arm
     if not isinstance(arm, FunctionArm):
         return arm.sample
     return lambda: arm.function(*(arm.arguments(current_draw()) if arm.arguments else ()))

@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from bestk_framework import Result, Sample
-from bestk_framework.plugin import Journal
-
-from .median import median_interval
+from bestk_framework.plugin import Journal, median_interval
 
 #: The note on a sample whose command ended before a process that it had started.
 LEFT_BEHIND = "left_behind"

@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from bestk_framework import Event
-from bestk_framework.cli import printable, rounded_up
+from bestk_framework.cli import money, printable, rounded_up
 
 from .ties import TieWarning
 
@@ -59,11 +59,14 @@ class Progress:
         self._line: _TerminalLine | _NotebookLine | None = None
         self._unit, self._sample_cost, self._budget = "samples", 1, ""
         self._failures = 0
+        self._cost: float | None = None
+        self._max_cost = ""
         self._ties = TieWarning()
 
     def on_event(self, event: Event) -> None:
         self._ties.on_event(event)
         fields = event.fields
+        self._cost = fields.get("cost", self._cost)
         if event.name == "run_started":
             self._start(fields)
         elif event.name == "sample_failed":
@@ -81,6 +84,8 @@ class Progress:
         self._unit, self._sample_cost = fields["unit"], fields["sample_cost"]
         if budget := fields["settings"]["budget"]:
             self._budget = f" (budget {budget:,})"
+        if max_cost := fields["settings"].get("max_cost"):
+            self._max_cost = f" of {money(max_cost)}"
         console = Console(stderr=True)
         if console.is_jupyter:
             self._line = _NotebookLine()
@@ -91,6 +96,7 @@ class Progress:
         epsilon = fields["epsilon"]
         parts = [
             f"{fields['samples'] * self._sample_cost:,} {self._unit}{self._budget}",
+            *([] if self._cost is None else [f"cost {money(self._cost)}{self._max_cost}"]),
             standing,
             "nothing certified yet" if epsilon is None else f"certified to {rounded_up(epsilon)}",
             *[f"{self._failures:,} failed"] * bool(self._failures),

@@ -2,9 +2,11 @@ import itertools
 import runpy
 import sys
 import threading
+import time
 
 import pytest
 
+from bestk_framework import RetryAfter
 from bestk_framework.plugin import Journal
 
 
@@ -47,10 +49,12 @@ def test_the_best_prompt_on_a_test_set_is_found_for_a_part_of_its_cost(result_of
     assert (result.status, result.selected) == ("certified", ["steps-and-check"])
     assert (result.scope, result.guarantee) == ("cases", "proven")
     assert result.samples < result.calls_in_full / 2
+    assert 0 < result.cost < result.cost_in_full
 
 
 def test_a_judge_who_likes_the_first_reply_still_finds_the_best_prompt(result_of):
     result = result_of("judge.py")
+    assert result.cost > 0
     assert (result.status, result.selected) == ("certified", ["steps-and-check"])
 
 
@@ -62,8 +66,34 @@ def test_the_best_prompts_are_found_through_429s_and_500s(run, named_endpoint):
     assert set(result["selected"]) == {"steps", "steps-and-check"}
     with Journal("run.db") as journal:
         causes = {e.fields["cause"] for e in journal.events() if e.name == "sample_failed"}
-    assert "RetryAfter: HTTP 429 (asked to wait 1 s)" in causes
-    assert any("500" in cause for cause in causes)
+    assert causes == {
+        'RetryAfter: HTTP 429: {"error": {"message": "Rate limit reached"}} (asked to wait 1 s)',
+        'OSError: HTTP 500: {"error": {"message": "Internal error"}}',
+    }
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"retry-after-ms": "250", "Retry-After": "1"}, 0.25),
+        ({"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 4102444800 - time.time()),
+        ({"retry-after-ms": "soon", "Retry-After": "later"}, -1),
+    ],
+    ids=["milliseconds", "date", "nonsense"],
+)
+def test_a_wait_is_read_from_either_header(root, endpoint, named_endpoint, headers, seconds):
+    endpoint.turns, endpoint.wait = itertools.repeat(10), headers
+    with pytest.raises((RetryAfter, OSError), match="Rate limit reached") as caught:
+        runpy.run_path(root / "examples" / "chat.py")["complete"]("prompt", "1 times 2")
+    assert getattr(caught.value, "seconds", -1) == pytest.approx(seconds, rel=1e-4)
+
+
+def test_a_call_costs_what_its_tokens_do(root, endpoint, named_endpoint, monkeypatch):
+    endpoint.turns = itertools.repeat(0)
+    monkeypatch.setenv("INPUT_PRICE", "2")
+    monkeypatch.setenv("OUTPUT_PRICE", "10")
+    reply = runpy.run_path(root / "examples" / "chat.py")["complete"]("prompt", "1 times 2")
+    assert reply.cost == (4 * 2 + 3 * 10) / 1e6
 
 
 def test_no_endpoint_is_called_unless_one_is_named(run):

@@ -229,3 +229,39 @@ def test_a_case_that_is_not_text_comes_as_json():
 def test_a_case_that_no_command_can_get_is_refused_before_anything_runs(case):
     with pytest.raises(InputError, match="BESTK_CASE"):
         select_sync(Commands({"a": "echo 1", "b": "echo 0"}), 1, cases=["fine", case])
+
+
+def test_a_command_scores_a_batch_of_cases_in_one_run(bestk, tmp_path):
+    (tmp_path / "cases.txt").write_text("".join(f"café {n} $(x)\n" for n in range(64)), "utf-8")
+    arms = ["--arm", "odd=tee -a seen | awk '{print $2 % 2}'; echo >> runs"]
+    arms += ["--arm", "none=sed 's/.*/0/'", "--shell", "--batch", 16, "--warmup", 1]
+    result = bestk(
+        "run", "command", *arms, "--cases", "cases.txt", "--scale", "0:1", "-k", 1, "--json"
+    ).json
+    assert (result["status"], result["selected"]) == ("certified", ["odd"])
+    seen = (tmp_path / "seen").read_text("utf-8").splitlines()
+    assert seen[0] == "café 0 $(x)"
+    assert len(set(seen[1:])) == result["arms"][0]["samples"]
+    assert len(seen) - 1 == 16 * (len((tmp_path / "runs").read_text()) - 1)
+
+
+def test_a_batch_with_no_list_gets_seeds_and_may_be_longer_than_a_pipe():
+    commands = Commands({"a": "cat", "b": "sed 's/^/-/'"}, batch=5000)
+    check_backend(commands, seeded=True)
+    assert select_sync(commands, 1).samples == 10_000
+
+
+def test_a_line_that_is_no_number_fails_its_case_alone_and_a_missing_one_is_an_error(bestk):
+    commands = Commands({"a": "sed 's/1/too long/'", "b": "cat"}, batch=4)
+    result = select_sync(commands, 1, cases=range(4), scale="0:3", retries=0)
+    assert "on case 2: CommandError: it printed 'too long'" in result.error
+    outcome = bestk("run", "command", "--arm", "a=sed 1d", "--arm", "b=cat", "-k", 1, "--batch", 4)
+    assert outcome.code == 1
+    assert "printed 3 lines for a batch of 4" in outcome.err
+
+
+def test_what_cannot_go_in_a_batch_is_refused():
+    with pytest.raises(InputError, match="line break"):
+        select_sync(Commands({"a": "cat", "b": "cat"}, batch=4), 1, cases=["two\nlines"])
+    with pytest.raises(InputError, match="cannot go with --batch"):
+        Commands({"a": "cat"}, batch=4, time=True)

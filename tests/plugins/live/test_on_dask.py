@@ -1,3 +1,4 @@
+import itertools
 import json
 import logging
 import os
@@ -18,6 +19,7 @@ import pytest
 
 from bestk_dask import cluster
 from bestk_framework import (
+    Batched,
     Bounded,
     Draw,
     Duels,
@@ -25,6 +27,7 @@ from bestk_framework import (
     InputError,
     RetryAfter,
     Sample,
+    SampleError,
     current_draw,
     select,
     select_sync,
@@ -120,7 +123,9 @@ def test_cases_and_shared_seeds_reach_the_workers(client):
     options = {"k": 1, "scale": "0:1", "cases": [{"hard": i / 40} for i in range(40)]}
     there = select_sync(OnDask(arms, client), **options)
     assert (there.status, there.selected) == ("certified", ["able"])
-    assert standings(there.to_dict()) == standings(select_sync(arms, **options).to_dict())
+    assert standings(there.to_dict()) == standings(
+        select_sync(arms, seed=there.seed, **options).to_dict()
+    )
 
 
 @pytest.mark.parametrize("cases", [None, range(20)])
@@ -327,3 +332,38 @@ def test_a_simulator_or_something_that_is_no_cluster_is_refused(arms):
         select_sync(OnDask(Gaussian([1, 0])), 1)
     with pytest.raises(InputError, match="cluster must be"):
         OnDask(arms, 8786)
+
+
+@pytest.mark.parametrize("options", [{}, {"timeout": 60, "rate": 1000}])
+def test_batches_stay_whole_and_each_worker_loads_and_releases(client, tmp_path, options):
+    def note(line):
+        with open(tmp_path / "log", "a") as log:
+            print(line, file=log)
+
+    @contextmanager
+    def load(chance):
+        note("load")
+        yield chance
+        note("release")
+
+    def score(chance, cases):
+        note(len(cases))
+        if not (tmp_path / "failed").exists():
+            (tmp_path / "failed").touch()
+            raise OSError("unlucky")
+        return [random.Random(case).random() < chance for case in cases]
+
+    arms = {str(p): Batched(score, 16, partial(load, p)) for p in (0.9, 0.5, 0.1)}
+    result = select_sync(
+        OnDask(arms, client), 1, cases=range(96), scale="0:1", resident=1, **options
+    )
+    assert (result.status, result.selected) == ("certified", ["0.9"])
+    lines = (tmp_path / "log").read_text().split()
+    assert set(lines) == {"load", "release", "16"}
+    held = list(itertools.accumulate((line == "load") - (line == "release") for line in lines))
+    assert (max(held) <= 2, held[-1]) == (True, 0)
+
+
+def test_a_batch_of_the_wrong_length_on_a_worker_is_an_error(client):
+    with pytest.raises(SampleError, match="gave 1 scores for a batch of 32"):
+        select_sync(OnDask(dict.fromkeys("ab", Batched(lambda cases: [1])), client), 1)

@@ -1,10 +1,12 @@
+import itertools
 import re
+from functools import partial
 
 import attrs
 import pytest
 
 from bestk_framework import Sample, select_sync
-from bestk_live import Commands
+from bestk_live import Commands, process
 from bestk_live.timings import Timings
 
 TIMED = ("-k", 1, "--time", "--minimize", "--shell")
@@ -83,3 +85,30 @@ def test_wins_prove_a_plain_gap_in_a_few_runs_and_say_how_large_it_is():
     result = select_sync(commands, 1, minimize=True, by="wins", drift=True)
     assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["fast"])
     assert re.search(r'"fast" is \S+ times as fast as "slow" \(95% interval', result.remarks[0])
+
+
+def test_timings_allow_for_drift_unless_told_not_to_or_begun_without(tmp_path):
+    run = partial(select_sync, Commands({"a": "true", "b": "true"}, time=True), 1, budget=4)
+    assert run().drift
+    assert not run(algorithm="lucb++", sigma=1).drift
+    assert not run(drift=False, journal=tmp_path / "run.bestk").drift
+    assert not run(budget=6, journal=tmp_path / "run.bestk").drift
+
+
+def test_a_machine_that_speeds_up_favours_no_command(monkeypatch):
+    """Without drift, an arm that catches up is timed on a faster machine, and is certified."""
+
+    async def execute(words, environment, **options):
+        speed = (1 - 0.003) ** next(calls)
+        return process.Outcome(0, (1 + 0.001 * int(words[1])) * speed, "", "", False)
+
+    monkeypatch.setattr(process, "execute", execute)
+    commands = Commands({str(n): f"true {n}" for n in range(6)}, time=True)
+
+    def is_wrong(**options):
+        result = select_sync(commands, 1, by="wins", minimize=True, budget=1500, **options)
+        return result.status == "certified" and result.selected != ["0"]
+
+    calls = itertools.count()
+    assert any(is_wrong(seed=seed, drift=False) for seed in range(3))
+    assert not any(is_wrong(seed=seed) for seed in range(3))

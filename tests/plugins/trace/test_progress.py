@@ -68,3 +68,9 @@ def test_a_notebook_gets_a_line_that_is_written_over(coins, capsys, monkeypatch)
     assert "of 2 arms settled" in first
     assert last.startswith(f"{result.samples:,} samples · ended: certified")
     assert len(last) > len(first)
+
+
+def test_the_line_gives_the_money_beside_the_samples(coins, capsys, monkeypatch):
+    monkeypatch.setattr(builtins, "get_ipython", type("ZMQInteractiveShell", (), {}), raising=False)
+    select_sync(coins(0.5, 0.5), 1, cost=0.25, max_cost=10, progress=True)
+    assert "40 samples · cost 10 of 10 · ended: budget" in capsys.readouterr().err

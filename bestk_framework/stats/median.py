@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Floats
+from ..model.vocabulary import Floats
 
 #: The share of its wealth that each bet stakes, and its share of α. The first is for gaps that are
 #: plain after a few values, and the last for runs of many thousands.

@@ -1,6 +1,6 @@
 import numpy as np
 
-from bestk_live.median import median_interval
+from bestk_framework.stats.median import median_interval
 
 
 def test_a_bound_seldom_fails_although_it_is_looked_at_after_every_value():
