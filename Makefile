@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The tests start many processes, which should not each compile the source or start BLAS threads.
 PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo demo-raters test test-slow lint
+.PHONY: demo demo-raters docs test test-slow lint
 
 demo: .venv/.base
 	$(BIN)/bestk run replay examples/scores.csv --scale 0:1 --paired -k 1
@@ -18,6 +18,10 @@ test: .venv/.dev
 # In a browser, on Dask, and of the examples and the benchmark scripts.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow
+
+# Open .site/index.html. A broken link or docstring is an error.
+docs: .venv/.dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env docs .site
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

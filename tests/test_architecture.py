@@ -58,10 +58,10 @@ def manual(root):
     return "\n".join(page.read_text(encoding="utf-8") for page in (root / "docs").rglob("*.md"))
 
 
-def test_every_hook_and_public_name_is_documented(manual):
+def test_every_hook_is_documented_and_every_public_module_is_in_the_api(manual):
     hooks = [name for name in vars(Hooks) if name.startswith("bestk_")]
-    names = [name for module in PUBLIC for name in importlib.import_module(module).__all__]
-    assert [name for name in hooks + names if not re.search(rf"\b{name}\b", manual)] == []
+    wanted = [*hooks, *(f"automodule:: {module}\n" for module in PUBLIC)]
+    assert [words for words in wanted if words not in manual] == []
 
 
 def test_every_option_is_documented(manual):

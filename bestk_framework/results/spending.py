@@ -22,6 +22,8 @@ def savings(result: ResultData) -> Iterator[str]:
         if len(reused) > MOST_NAMES:
             reused[MOST_NAMES - 1 :] = [f"those of {len(reused) - MOST_NAMES + 1:,} more"]
         yield f"Known scores were reused: {joined(reused)}. Each arm must be unchanged."
+    if not result.seed_given:
+        yield f"The cases came in an order drawn with the seed {result.seed}."
     calls = result.samples * result.sample_cost + result.calls_unfinished
     if not (calls and (in_full := result.calls_in_full)):
         if result.cost is not None:

@@ -188,7 +188,7 @@ class View:
 
     @property
     def savings(self) -> list[str]:
-        """Sentences on the scores that were reused, and on what scoring everything would take."""
+        """Sentences on what was reused, on a drawn seed, and on what scoring all would take."""
         return list(spending.savings(self.result))
 
     @property

@@ -2,7 +2,7 @@
 
 Usage: python examples/benchmarks/verdicts.py FOLDER [TRIALS]
 
-FOLDER holds the files named in docs/benchmarks/index.md. It needs pandas.
+FOLDER holds the files named in docs/benchmarks/samples.md. It needs pandas.
 """
 
 import sys

@@ -20,7 +20,7 @@ def benchmark(root, tmp_path):
 def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, root, tmp_path):
     page = tmp_path / "benchmarks.md"
     page.write_text(
-        before := (root / "docs" / "benchmarks" / "index.md").read_text("utf-8"), "utf-8"
+        before := (root / "docs" / "benchmarks" / "samples.md").read_text("utf-8"), "utf-8"
     )
     benchmark(
         "samples.py", "--only", "linear10", "coins5", "--seeds", 2, "--held-out", 1, "--write", page

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,7 +50,8 @@ def write_latex(path: Path, record: Record) -> None:
 
 
 def latex(text: str) -> str:
-    return "".join(_SPECIAL.get(character, character) for character in printable(text))
+    escaped = "".join(_SPECIAL.get(character, character) for character in printable(text))
+    return re.sub(r"(?<!\S)''", "``", escaped)
 
 
 def _table(view: View) -> Iterator[str]:

@@ -54,6 +54,7 @@ def test_independent_samples_have_the_released_sentence(made):
         ({"rows": "people", "people": 9, "cases": 8}, "people who finish, on these 8 cases"),
         (LIST, "a score does not depend on when it is taken"),
         (LIST | WINS, "provided that a score does not depend on when it is taken"),
+        (LIST | {"seed": 7, "seed_given": False}, "in an order drawn with the seed 7."),
         (LIST | {"seed": 7}, "was tuned on an earlier run with the seed 7"),
         (LIST | {"seed_given": False}, "0 to 1 and a score does not depend on when it is taken."),
         (LIST | {"cost": 2.5, "cost_in_full": 10.0}, "costs 10: that saved 7.50 in money (75%)"),

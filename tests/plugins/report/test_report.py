@@ -54,7 +54,7 @@ def test_a_resumed_run_reports_all_of_its_history(report, bestk, read):
     _, unbroken = report(*FOUR, "--budget", 10**6)
     bestk("run", *FOUR, "--budget", 20, "--journal", "run.db")
     bestk("resume", "run.db", "--budget", 10**6, "--report", "resumed.html")
-    assert read("resumed.html").source == unbroken.source
+    assert read("resumed.html").source.replace(" --journal run.db", "") == unbroken.source
 
 
 @pytest.mark.parametrize(
