@@ -290,6 +290,20 @@ def test_an_image_file_reaches_the_model(ai, quiz, root):
     assert images == ["data:image/png;base64,"] * 2
 
 
+def test_the_cost_is_what_inspect_works_out_from_the_tokens(ai, quiz, mock):
+    models = [mock("dear", lambda i: "yes"), mock("cheap", lambda i: "no")]
+    for model, price in zip(models, (30, 2), strict=True):
+        cost = ai.model.ModelCost(input=price, output=0, input_cache_write=0, input_cache_read=0)
+        ai.model.set_model_info(str(model), ai.model.ModelInfo(cost=cost))
+    result = race(quiz(epochs=2), models)
+    dear, cheap = result.arms
+    assert result.cost == pytest.approx(0.06 * dear.samples + 0.004 * cheap.samples)
+    prices = {"mockllm/dear": 0.04, "mockllm/cheap": 0.003}
+    capped = race(quiz(), models, cost=prices, max_cost=0.1)
+    assert capped.status == "budget"
+    assert 0.06 < capped.cost <= 0.1
+
+
 def test_resuming_runs_no_sample_again_and_a_finished_run_writes_no_log(quiz, pair, mock, logs):
     assert race(quiz(), pair, budget=6, journal="run.bestk").status == "budget"
     shuffled = quiz()
@@ -360,6 +374,19 @@ def test_the_command_runs_a_task_file_and_resumes(bestk, sums, logs):
     assert {(log.eval.task_file, log.eval.task_args["largest"]) for log in logs()} == {
         ("sums.py", 9)
     }
+
+
+def test_the_logs_are_read_by_analyze_and_serve_as_known_scores(bestk, sums):
+    """Resuming leaves two logs for each model."""
+    sums = *sums, "-T", "largest=9", "--epochs", 2, "--json"
+    bestk(*sums, "--budget", 6, "--journal", "run.bestk")
+    raced = bestk("resume", "run.bestk", "--budget", 999, "--json").json
+    read = bestk("analyze", "logs", "-k", 1, "--json").json
+    means = [{arm["name"]: arm["mean"] for arm in result["arms"]} for result in (raced, read)]
+    assert means[0] == pytest.approx(means[1])
+    later = bestk(*sums, "--model", "mockllm/5", "--known", "logs", "--log-dir", "more").json
+    assert (later["selected"], later["status"]) == (["mockllm/95"], "certified")
+    assert later["samples_known"] > 0
 
 
 @pytest.mark.parametrize(
