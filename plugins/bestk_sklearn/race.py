@@ -17,7 +17,7 @@ from .fits import Cell, Fits
 
 
 def race(fits: Fits, names: Sequence[str], budget: int | None, **options: Any) -> Result | None:
-    """The best candidate of those that never fail, or None if they all do.
+    """The best candidate of those that are not seen to fail, or None if they all do.
 
     A candidate that fails may have put others out already, so the race then starts again without
     it, on the fits that it has.
@@ -37,13 +37,9 @@ def race(fits: Fits, names: Sequence[str], budget: int | None, **options: Any) -
             guarantee="proven" if len(entrants) == len(names) else "approximate",
         )
         result = scores.serve(arm_set, budget=left, **options)
-        if result is None:
-            continue
-        winner = names.index(result.selected[0])
-        # The winner's mean is then exact, and it is known not to fail.
-        if budget is None or len(fits.outcomes) + (~fits.done[winner]).sum() <= budget:
-            fits.scores((winner, split) for split in range(splits))
-        if not fits.failed[winner]:
+        if len(names) == 1:  # Nothing was raced, but a search has a score.
+            fits.scores((0, split) for split in range(splits)[:budget])
+        if result and not fits.failed[entrants].any():
             return _with_all_fits(result, fits, entrants)
     return None
 
@@ -89,7 +85,7 @@ class _Scores:
 
 
 def _with_all_fits(result: Result, fits: Fits, entrants: Ints) -> Result:
-    """Count the fits that the race did not use too, so that it claims no saving that is not one."""
+    """Count the fits of abandoned races too, so that it claims no saving that is not one."""
     made, counts = len(fits.outcomes), fits.done[entrants].sum(axis=1).tolist()
     return attrs.evolve(
         result,

@@ -57,7 +57,8 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
     result_ : bestk_framework.Result or None
         What is certified, and the number of fits as `samples`. None if every setting failed.
     cv_results_ : dict
-        A split that a setting was not fitted on is NaN. Means are over its `n_fits` other splits.
+        A split that a setting was not fitted on is NaN. Means are over its `n_fits` other splits,
+        as is `best_score_`.
     """
 
     # The other options are checked by the race.

@@ -73,7 +73,7 @@ def test_twenty_settings_on_fifty_splits_take_under_a_third_of_the_fits():
     table = scores(*np.linspace(0.7, 0.9, 20))
     search = raced(table, epsilon=0.005)
     assert search.best_params_ == {"column": 19}
-    assert search.best_score_ == pytest.approx(table[:, 19].mean())
+    assert search.best_score_ == search.cv_results_["mean_test_score"][19]
     result = search.result_
     assert (result.status, result.guarantee, result.scope) == ("certified", "approximate", "cases")
     assert result.selected == ["column=19"]
@@ -87,22 +87,25 @@ def test_the_table_has_each_fit_under_its_own_split_and_nan_for_the_others():
     made = ~np.isnan(shown)
     assert (shown[made] == table[made]).all()
     assert made.sum(axis=0).tolist() == results.n_fits.tolist()
-    assert results.n_fits[0] < results.n_fits[1] == 50
+    assert results.n_fits.max() < 50
     np.testing.assert_allclose(results.mean_test_score, np.nanmean(shown, axis=0))
     np.testing.assert_allclose(results.std_test_score, np.nanstd(shown, axis=0))
     assert results.mean_fit_time.notna().all()
     assert results.rank_test_score.tolist() == [3, 1, 2]
 
 
+def fitted(search, candidate):
+    results = search.cv_results_
+    return ~np.isnan([results[f"split{i}_test_score"][candidate] for i in range(search.n_splits_)])
+
+
 def test_a_loser_that_met_only_easy_splits_is_not_ranked_first():
-    table = scores(0.5, 0.55)
-    results = raced(table).cv_results_
-    met = ~np.isnan([results[f"split{i}_test_score"][0] for i in range(50)])
-    table[met] += 0.4
+    table = scores(0.5, 0.6, 0.602)
+    table[fitted(raced(table), 0)] += 0.4
     search = raced(table)
     assert search.cv_results_["mean_test_score"].argmax() == 0
-    assert search.cv_results_["rank_test_score"].tolist() == [2, 1]
-    assert search.best_index_ == 1
+    assert search.cv_results_["rank_test_score"][0] == 3
+    assert search.best_index_ == table.mean(axis=0).argmax()
 
 
 @pytest.mark.parametrize(
@@ -163,11 +166,8 @@ def test_it_can_be_cloned_pickled_and_nested():
 
 
 def test_the_random_state_decides_the_order_of_the_splits():
-    def made(seed):
-        results = raced(scores(0.5, 0.9), random_state=seed).cv_results_
-        return np.isnan([results[f"split{i}_test_score"] for i in range(50)]).tolist()
-
-    assert made(1) == made(1) != made(2)
+    one, same, other = (fitted(raced(scores(0.5, 0.9), random_state=n), 0) for n in (1, 1, 2))
+    assert one.tolist() == same.tolist() != other.tolist()
 
 
 def test_refit_may_be_off_or_a_function():
@@ -203,21 +203,22 @@ def test_a_setting_that_always_fails_is_dropped_at_once_and_ranked_last():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("split", range(0, 50, 10))
-def test_a_leader_that_fails_on_one_split_loses_as_in_a_grid_search(split):
-    table = scores(0.3, 0.8, 0.6).clip(0, 1)
-    table[split, 1] = np.nan
-    search = raced(table, scale=(0, 1) if split else None)
-    assert search.best_index_ == 2
-    assert search.result_.guarantee == "approximate"
-    assert Lookup.fitted == search.cv_results_["n_fits"].sum()
+@pytest.mark.parametrize("scale", [None, (0, 1)])
+def test_what_a_leader_put_out_comes_back_if_the_leader_then_fails(scale):
+    table = scores(0.1, 0.8, 0.802, 0.05, splits=100).clip(0, 1)
+    healthy = raced(table, scale=scale)
+    late = np.flatnonzero(fitted(healthy, 1) & fitted(healthy, 2) & ~fitted(healthy, 0))
+    table[late[0], 1:3] = np.nan
+    search = raced(table, scale=scale)
+    assert (search.best_index_, search.result_.guarantee) == (0, "approximate")
+    assert Lookup.fitted == search.cv_results_["n_fits"].sum() == search.result_.samples
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("error_score", "best"), [(0, 1), (-np.inf, 0), (-1e300, 0)])
 def test_a_numeric_error_score_counts_as_a_score(error_score, best):
-    table = scores(0.5, 0.9)
-    table[7, 1] = np.nan
+    table = scores(0.5, 0.9, splits=5)
+    table[3, 1] = np.nan
     assert raced(table, error_score=error_score).best_index_ == best
 
 
