@@ -33,6 +33,7 @@ def race(fits: Fits, names: Sequence[str], budget: int | None, **options: Any) -
             simulator=scores,
             cases=range(splits),
             unit="fits",
+            remarks=lambda _: ["A case is a split of this data. Other data may favour another."],
             # The proof needs a list of arms that was fixed before the order of the splits.
             guarantee="proven" if len(entrants) == len(names) else "approximate",
         )
