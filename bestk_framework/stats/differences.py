@@ -270,9 +270,8 @@ class TTest:
             step.widen(lowest, highest, step.scores)
         same = self.SAME * np.maximum(-least, most) + ROUNDING * np.maximum(-lowest, highest)
         low, high = least + same, most - same
-        third += step.total(
-            1.0 * ((step.each(low) < step.values) & (step.values < step.each(high)))
-        )
+        between = (step.each(low) < step.values) & (step.values < step.each(high))
+        third += step.total(between.astype(float))
         third += ((low < old_ends) & (old_ends < high) & (step.seen > 0)).sum(axis=0)
         varied: Flags = (third > 0) | ((least < -same) & (least < high))
         return varied

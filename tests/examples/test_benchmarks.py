@@ -40,6 +40,7 @@ def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, r
     ("words", "expected"),
     [
         (["calibration.py", "--seeds", 1], "| 1 of 2 normal arms |"),
+        (["estimated_noise.py", "--seeds", 1], "| 5, or 1 in 27% of cases |"),
         (["speed.py", "--seeds", 1, "--arms", 50], "50 arms: certified"),
         (["duels.py", "--seeds", 1, "--players", 5], "| 1 of 5 |"),
         (["people.py", "--seeds", 1, "--only", "people-errors"], "| opposed tastes |"),

@@ -76,17 +76,33 @@ def test_newtons_steps_never_pass_the_mean_that_the_bets_rule_out():
 
 def test_a_mean_is_ruled_out_only_by_the_bets_of_its_own_cell():
     """Each cell has all of α, so the best of all cells' bounds would fail more often."""
+    rng, arms = np.random.default_rng(0), np.arange(300)
     streams = LowerBounds(ALPHA, Bounded(-1, 1), None, False, 10)
-    streams.reserve(len(PATHS))
-    values = (2 * np.tile(PATHS, 5) - 1).ravel()
-    streams.add(ARMS, np.full(len(PATHS), 5 * LENGTH), values, values)
+    streams.reserve(len(arms))
+    values = (rng.uniform(-0.9, 0.9, (300, 1)) + rng.uniform(-0.1, 0.1, (300, 40))).ravel()
+    streams.add(arms, np.full(len(arms), 40), values, values)
     (bets,) = streams.bounds
     gains, staked = bets.accounts(streams.states[0])
-    for mean in np.linspace(-0.99, 0.99, 100):
-        cell = bets._edges[:, 0].searchsorted(mean) - 1
-        log_wealth = gains[:, cell] - (mean - bets._levels[cell]) * staked[:, cell]
-        wealth = bets.weights[:, cell] @ np.exp(log_wealth)
-        assert (ALPHA * wealth[streams.lower > mean] >= 1).all()
+    means = streams.lower - 1e-9
+    cells = bets._edges[:, 0].searchsorted(means) - 1
+    log_wealth = gains[:, cells, arms] - (means - bets._levels[cells, 0]) * staked[:, cells, arms]
+    wealth = (bets.weights[:, cells] * np.exp(log_wealth)).sum(axis=0)
+    assert (ALPHA * wealth[cells >= 0]).min() >= 1 - 1e-6
+
+
+def test_on_a_list_a_declared_sigma_gives_only_the_width_of_the_last_checkpoint_passed():
+    table, arms = PairTable(100, ALPHA, SubGaussian(0.5), cases=100), np.arange(1, 100)
+    table.add(arms, 0, arms, Differences.of(np.zeros(arms.sum())))
+    checkpoints = np.unique((1.25 ** np.arange(21)).astype(int))
+    passed = np.array([checkpoints[checkpoints <= seen].max() for seen in arms])
+    widths = np.sqrt(2 * np.log(len(checkpoints) / ALPHA) / passed)
+    assert table.lower(arms, 0) == pytest.approx(-widths)
+
+
+def test_differences_that_are_all_in_doubt_bound_neither_end():
+    table = PairTable(2, ALPHA, Bounded(0, 1))
+    table.add(0, 1, 50, Differences.of(np.zeros(50)).doubting(np.full(50, True), table.span))
+    assert (table.lower(0, 1), table.upper(0, 1)) == (-1, 1)
 
 
 @pytest.mark.parametrize("noise", [Bounded(1, 5), SubGaussian(2)])

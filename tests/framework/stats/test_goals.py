@@ -102,3 +102,12 @@ def test_each_goal_is_misled_within_delta_and_beyond_it_if_delta_is_not_shared(s
     alpha = Goal.of(n, **settings).alpha(delta)
     assert alpha * len(worse) <= delta * (1 + 1e-12)
     assert misled(alpha) <= delta < misled(delta)
+
+
+@pytest.mark.parametrize("rivals", [1, 2])
+def test_an_arm_is_settled_by_as_many_arms_as_there_are_places_and_no_fewer(rivals):
+    loses, wins = Goal.of(5, 2), Goal.of(5, 3)
+    scores = -np.arange(5.0)
+    loses.read(known(5, [(i, 4) for i in range(rivals)]), scores)
+    wins.read(known(5, [(0, 4 - i) for i in range(rivals)]), scores)
+    assert (loses.state[4], wins.state[0]) == ((2, 1) if rivals == 2 else (0, 0))

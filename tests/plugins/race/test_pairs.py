@@ -1,12 +1,13 @@
 """The pair test against the proof in docs/method/independent.md, worked out the slow way."""
 
+import asyncio
 import itertools
 
 import numpy as np
 import pytest
 
 from bestk_framework import SubGaussian
-from bestk_framework.plugin import Batch, Intervals, Scorer
+from bestk_framework.plugin import Batch, Board, Intervals, Problem, Sampler, Scorer, Stopped
 from bestk_race.independent.pair_test import (
     ALIKE_SHARE,
     DISMISS,
@@ -14,6 +15,7 @@ from bestk_race.independent.pair_test import (
     alike_prior,
     rank_weights,
 )
+from bestk_race.race import race
 
 NONE = np.zeros(0, dtype=np.int64)
 
@@ -93,3 +95,65 @@ def test_it_is_charged_for_close_arms_and_hardly_for_far_ones():
         return PairTest(52, 1, 0.05).tolerance(intervals, leaders, others, NONE, NONE)
 
     assert 0 < tolerance(-1) < 0.75 * tolerance(0)
+
+
+def stated_tolerance(intervals, leaders, others, accepted, rejected, delta):
+    """The test as the page states it, at single levels and for every pair."""
+    w, n = intervals.weights, len(intervals.lower)
+    prior = (1 - ALIKE_SHARE) * np.outer(w, w) + ALIKE_SHARE * alike_prior(w)
+    levels = np.linspace(intervals.lower[leaders].min(), intervals.upper[others].max(), 200)
+    above, below = (np.exp(intervals.evidence(np.arange(n), levels, above=a)) for a in (1, 0))
+    reach_up, reach_down = intervals.upper[:, None] >= levels, intervals.lower[:, None] <= levels
+    may_be_over = reach_up & (np.tensordot(w, below, 1) < 1 / DISMISS)
+    may_be_under = reach_down & (np.tensordot(w, above, 1) < 1 / DISMISS)
+    inside, outside = np.append(leaders, accepted), np.append(others, rejected)
+    p, q = rank_weights(len(outside)), rank_weights(len(inside))
+
+    def widest(more_bottom, more_top):
+        gaps = [-np.inf]
+        for b, t in itertools.product(leaders, others):
+            of_b, of_t = may_be_over[outside[outside != t]], may_be_under[inside[inside != b]]
+            wealth = above[:, b].T @ prior @ below[:, t]
+            wealth *= p.take(of_b.sum(axis=0) + more_bottom, mode="clip")[:, None]
+            wealth *= q.take(of_t.sum(axis=0) + more_top, mode="clip")
+            stands = (wealth < 1 / delta) & np.outer(reach_down[b], reach_up[t])
+            gaps.append((levels - levels[:, None]).max(initial=-np.inf, where=stands))
+        return max(gaps)
+
+    misplaced = min(len(leaders), len(others)) - 1
+    return 0 if widest(0, 0) < 0 else max(widest(misplaced, 0), widest(0, misplaced))
+
+
+@pytest.mark.parametrize("cells", [1, 3, 160])
+@pytest.mark.parametrize("settled", [0, 6])
+@pytest.mark.parametrize("lead", [0.05, 0.15])
+def test_its_shortcuts_never_give_less_than_the_test_as_stated(lead, settled, cells):
+    """Settled arms stay rivals while their intervals reach the boundary."""
+    for k, rest in (1, 1), (1, 8), (3, 3):
+        seen = [lead + 0.04 * i for i in range(k)] + [-0.04 * i for i in range(rest)]
+        intervals = after(seen + [-0.05] * settled, [600] * len(seen) + [100] * settled)
+        sides = np.arange(k), k + np.arange(rest), NONE, len(seen) + np.arange(settled)
+        tolerance = PairTest(len(seen) + settled, k, 0.1).tolerance(intervals, *sides, cells)
+        assert tolerance >= stated_tolerance(intervals, *sides, 0.1)
+
+
+def test_it_never_sees_a_step_that_was_cut_short(monkeypatch):
+    given, weighed = [], []
+
+    async def fetch(arms, counts, sums_only):
+        batch = Batch.of(arms, counts, np.zeros(counts.sum()))
+        if len(given) == 10:
+            raise Stopped("interrupted", batch)
+        given.append(counts.sum())
+        return batch
+
+    def tolerance(self, intervals, *sides):
+        weighed.append(intervals.scorer.counts.sum())
+        return np.inf
+
+    monkeypatch.setattr(PairTest, "tolerance", tolerance)
+    problem = Problem(n=2, k=1, delta=0.05, epsilon=0, noise=SubGaussian(1))
+    sampler = Sampler(fetch, problem.noise, np.random.default_rng(0))
+    with pytest.raises(Stopped):
+        asyncio.run(race(problem, sampler, Board(["a", "b"], 1)))
+    assert weighed[-1] == sum(given)
