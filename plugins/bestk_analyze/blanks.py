@@ -76,15 +76,19 @@ class Blanks:
 def _implied(panel: Panel, rows: Ints, cases: Ints, items: Ints) -> Ints:
     """Where a row's cases mostly have all of its items, the ones that they lack."""
     n, width = len(panel.ratings.names), int(cases.max()) + 1
-    units, places = np.unique(rows * width + cases, return_inverse=True)
-    present = np.unique(places * n + items)
+    present = _distinct(np.sort((rows * width + cases) * n + items))
+    units = _distinct(present // n)
     sizes = np.bincount(panel.scored_rows)
     wanted = sizes[units // width]
     # Any case has one item, so only the further ones say that the design is crossed.
-    if 2 * (len(present) - len(units)) <= wanted.sum() - len(units):
+    if not (wanted.sum() + len(units)) / 2 < len(present) < wanted.sum():
         return np.zeros((3, 0), dtype=np.int64)
     starts = (sizes.cumsum() - sizes)[units // width]
     owners, slots = counter_rng.slots_of(np.arange(len(units)), starts, wanted)
-    expected = owners * n + panel.owners[panel.scored_rows.argsort(kind="stable")][slots]
+    expected = units[owners] * n + panel.owners[panel.scored_rows.argsort(kind="stable")][slots]
     places, items = np.divmod(np.setdiff1d(expected, present, assume_unique=True), n)
-    return np.array([*np.divmod(units[places], width), items])
+    return np.array([*np.divmod(places, width), items])
+
+
+def _distinct(ascending: Ints) -> Ints:
+    return ascending.compress(np.diff(ascending, prepend=-1) > 0)

@@ -6,8 +6,8 @@ import click
 
 from bestk_framework import hookimpl
 
-from .compare_command import compare
-from .plan_command import plan
+from .comparing.command import compare
+from .planning.command import plan
 
 __all__: list[str] = []
 

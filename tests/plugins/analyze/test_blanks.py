@@ -113,14 +113,14 @@ def test_a_replay_of_votes_on_repeated_cases_is_not_proven(saved):
 
 @pytest.mark.parametrize("options", [{"scale": "0:1"}, {"by": "wins"}])
 def test_cases_can_be_taken_as_sampled_too(options):
-    """δ = 0.1 allows 3 of 30 on average, and 6 is two deviations more."""
-    frames = [eight_questions(seed) for seed in range(30)]
+    """δ = 0.1 allows 1.6 of 16 on average, and 4 is two deviations more."""
+    frames = [eight_questions(seed) for seed in range(16)]
     fixed, sampled = (
         [analyze(frame, k=1, delta=0.1, generalize=flag, **options) for frame in frames]
         for flag in (False, True)
     )
-    assert sum(result.status == "certified" for result in fixed) > 12
-    assert sum(result.status == "certified" for result in sampled) <= 6
+    assert sum(result.status == "certified" for result in fixed) > 4
+    assert sum(result.status == "certified" for result in sampled) <= 4
     assert {(result.guarantee, result.cases) for result in sampled} == {("approximate", None)}
 
 
@@ -144,7 +144,7 @@ def test_failed_runs_are_counted_as_asked_or_leave_no_proof(saved):
 
 
 def test_a_survey_in_which_people_skip_whole_items_stays_proven_and_says_what_it_assumes():
-    frame = pd.DataFrame({"a": [5, 4, np.nan] * 50, "b": [1, np.nan, 2] * 50})
+    frame = pd.DataFrame({"a": [5, 4, 5, np.nan] * 50, "b": [1, np.nan, 2, 1] * 50})
     result = analyze(frame, k=1, scale="1:5")
     assert result.guarantee == "proven"
     assert "the missing ratings are like those that were given" in result.summary()

@@ -3,7 +3,7 @@ import pytest
 
 from bestk_framework import Bounded, InputError
 from bestk_framework.plugin import Row
-from bestk_simulate.crowd import PeoplePilot
+from bestk_simulate.planning.crowd import PeoplePilot
 
 
 def pilot_rows(people, taste, each=4):

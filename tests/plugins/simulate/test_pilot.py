@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bestk_framework import Bounded, InputError, SubGaussian
-from bestk_simulate.pilot import Pilot
+from bestk_simulate.planning.pilot import Pilot
 
 
 def pilot_of(columns, noise=None):

@@ -79,7 +79,7 @@ def test_a_tie_is_reported_as_beyond_the_limit(bestk):
 
 
 def test_only_the_default_number_of_studies_gives_way_to_the_clock(bestk, monkeypatch):
-    monkeypatch.setattr("bestk_simulate.plan_command._SECONDS", -1)
+    monkeypatch.setattr("bestk_simulate.planning.command._SECONDS", -1)
     words = [*GUESS, "--limit", 3, "--json"]
     hurried = bestk(*words)
     assert hurried.json["tolerances"][0]["simulations"] == 10

@@ -2,7 +2,7 @@ import pytest
 
 from bestk_framework import InputError
 from bestk_framework.plugin import Registry
-from bestk_simulate.variants import variant_options
+from bestk_simulate.comparing.variants import variant_options
 
 
 @pytest.mark.parametrize(

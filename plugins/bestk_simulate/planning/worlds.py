@@ -10,7 +10,7 @@ import numpy as np
 from bestk_framework import Bounded, InputError, SubGaussian
 from bestk_framework.plugin import ArmSet, Floats, Ints, Noise, counter_rng
 
-from .marking import all_scores
+from ..marking import all_scores
 from .pilot import ALL_THE_SAME, Pilot
 
 NO_SIMULATOR = (

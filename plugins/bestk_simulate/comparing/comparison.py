@@ -14,7 +14,7 @@ import click
 from bestk_framework.cli import printable
 from bestk_framework.plugin import Settings
 
-from .terminal import print_table
+from ..terminal import print_table
 from .trials import Trial
 
 

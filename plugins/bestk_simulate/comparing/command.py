@@ -23,11 +23,11 @@ from bestk_framework.cli import (
 )
 from bestk_framework.plugin import ArmSet, Backend, Settings, check_options, question_of
 
-from .asking import in_words, problem_of
+from ..asking import in_words, problem_of
+from ..marking import Truth
+from ..terminal import progress, say
 from .comparison import Comparison, Summary
-from .marking import Truth
 from .plot import check_plot, save_plot
-from .terminal import progress, say
 from .trials import Trial, Trials
 from .variants import variant_options
 

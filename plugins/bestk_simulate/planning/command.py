@@ -22,12 +22,12 @@ from bestk_framework.cli import (
 )
 from bestk_framework.plugin import Backend, Registry, Settings
 
-from .asking import in_words
+from ..asking import in_words
+from ..terminal import progress, say
 from .forecast import Forecaster
+from .output import Plan
 from .pay import Pay, pay_params
 from .people_forecast import LIMIT, WAVE, PeopleForecaster
-from .plan_output import Plan
-from .terminal import progress, say
 from .worlds import NO_SIMULATOR
 
 #: Unless the user names a number: this many studies, or after this many seconds at least a few.

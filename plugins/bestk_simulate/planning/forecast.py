@@ -17,9 +17,9 @@ from bestk_framework.plugin import (
     check_options,
 )
 
-from .asking import problem_of
+from ..asking import problem_of
+from ..marking import Truth
 from .figures import Need, Outlook, ladder
-from .marking import Truth
 from .worlds import Guessed, worlds_of
 
 DEFAULT = "bilateral-race"

@@ -12,11 +12,11 @@ import click
 from bestk_framework.cli import printable
 from bestk_framework.plugin import Settings
 
+from ..terminal import print_table
 from .figures import Need, Outlook, priced
 from .forecast import DEFAULT
 from .pay import Pay, money
 from .people_forecast import Recruitment
-from .terminal import print_table
 
 _LABELS = {DEFAULT: f"{DEFAULT} (default)", "uniform": "uniform (all equally)"}
 

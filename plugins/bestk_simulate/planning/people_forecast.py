@@ -19,12 +19,12 @@ from bestk_framework.plugin import (
     session_ratings,
 )
 
-from .asking import problem_of
+from ..asking import problem_of
+from ..marking import miss_by_means, weights_of
+from ..waves import run_in_waves
 from .crowd import Crowd, PeoplePilot
 from .figures import Need, Outlook, ladder
 from .forecast import DEFAULT
-from .marking import miss_by_means, weights_of
-from .waves import run_in_waves
 
 #: The people who are at work at once, and where a study is given up, unless the user says.
 WAVE, LIMIT = 20, 500

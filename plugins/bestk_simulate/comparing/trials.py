@@ -10,8 +10,8 @@ import attrs
 from bestk_framework import BackendError, InputError, select_sync
 from bestk_framework.plugin import Backend, Registry, as_backend
 
-from .asking import problem_of
-from .marking import Truth
+from ..asking import problem_of
+from ..marking import Truth
 
 
 @attrs.frozen(kw_only=True)

@@ -1,0 +1,1 @@
+"""`bestk compare`: several algorithms over many seeds."""

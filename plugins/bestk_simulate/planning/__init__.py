@@ -1,0 +1,1 @@
+"""`bestk plan`: what a study will cost, from simulated ones."""
