@@ -58,6 +58,9 @@ def analyze_command() -> click.Command:
 
 def _analyze(file: Sources, as_json: bool, require: tuple[str, ...], **values: Any) -> None:
     registry, typed = current_registry(), click.get_current_context().params
+    if (cost := typed["cost"]) is not None:  # The report repeats the command as it was typed.
+        prices = [f"{name}={x}" for name, x in cost.items()] if isinstance(cost, dict) else [cost]
+        typed = typed | {"cost": prices}
     recipe = {"command": "analyze", "options": typed, "folder": os.getcwd()}
     recipe["plugins"] = registry.files
     analysis = analyze_source(file, reading_keywords(**values), _note, registry, recipe)

@@ -52,7 +52,7 @@ def test_odds_of_ten_to_one_are_400_points(saved):
 
 @pytest.mark.parametrize("crowd", [{"ties": 0.4}, {"voters": 15, "taste": 1.0}])
 def test_equal_items_are_parted_in_at_most_delta_of_logs(crowd):
-    """δ = 0.2 allows 6 of 30 on average, and 10 is two deviations more. Unclustered, it is 28."""
+    """δ = 0.2 allows 6 of 30 on average, and 10 is two deviations more. Unclustered, it is 19."""
     rng = np.random.default_rng(0)
     results = [fit(arena(rng, np.zeros(8), 600, **crowd), delta=0.2) for _ in range(30)]
     assert sum(bool(parted(result)) for result in results) <= 10

@@ -104,3 +104,12 @@ def test_a_difference_is_that_of_the_means_shown_even_with_gaps(options):
 def test_an_item_that_never_met_the_reference_is_not_selected(saved):
     result = analyze(saved("a,b,c\n0,90,0\n10,0,90\n0,10,0\n"), versus="c", votes=True)
     assert (result.selected, result.arms[0].difference) == (["b"], None)
+
+
+def test_the_report_repeats_the_question_and_the_prices(bestk, saved, tmp_path):
+    prices = [f"--cost={name}=2" for name in FOUR.columns[1:]]
+    words = "--cheapest", "--margin", 8, *prices, "--report", "a.html", "--markdown", "a.md"
+    assert bestk("analyze", saved(FOUR.to_csv(index=False)), *words).code == 0
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert all(flag in page for flag in ("--cheapest", "--margin 8", "--cost near=2"))
+    assert "cheapest" in (tmp_path / "a.md").read_text(encoding="utf-8")
