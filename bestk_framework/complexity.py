@@ -51,12 +51,12 @@ class Terms:
     k: int
     #: H = Σ Δ⁻²
     h: float
-    #: H^large = Σ_i |G^large_i| · max_{j ≤ i} 4ʲ ln |G^small_≥j|, and its mirror image.
+    #: H^large = Σ_i `|G^large_i|` · max_{j ≤ i} 4ʲ ln `|G^small_≥j|`, and its mirror image.
     h_large: float
     h_small: float
     #: H̃ = Σ Δ⁻² ln ln Δ⁻¹
     h_tilde: float
-    #: H̃^large = Σ_i |G^large_i| · Σ_{j ≤ i} 4ʲ ln |G^small_≥j|, and its mirror image.
+    #: H̃^large = Σ_i `|G^large_i|` · Σ_{j ≤ i} 4ʲ ln `|G^small_≥j|`, and its mirror image.
     h_tilde_large: float
     h_tilde_small: float
 
