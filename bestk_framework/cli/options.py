@@ -22,19 +22,21 @@ def current_registry() -> Registry:
     return registry
 
 
-def question_options() -> list[click.Option]:
-    """The options that the plugins' questions add to `-k` and the others of `run_options`."""
+def question_options(*, built_in: bool = False) -> list[click.Option]:
+    """The options of the plugins' questions. With `built_in`, also `-k` and the core's others."""
     kinds = current_registry().all("question").values()
-    params = {p.name: p for kind in kinds if not kind.is_built_in for p in kind.params}
-    return list(params.values())
+    params = {p.name: p for kind in kinds if built_in or not kind.is_built_in for p in kind.params}
+    return [copy.copy(param) for param in params.values()]
 
 
 class AskingCommand(click.Command):
-    """A command that takes `question_options` too, which are known only once it runs."""
+    """A command that takes every question's options too. They are known only once it runs."""
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         with ctx.scope(cleanup=False):
-            return [*question_options(), *super().get_params(ctx)]
+            own = super().get_params(ctx)
+            taken = {param.name for param in own}
+            return [*(p for p in question_options(built_in=True) if p.name not in taken), *own]
 
 
 class OutputFile(click.Path):

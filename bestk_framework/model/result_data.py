@@ -132,6 +132,11 @@ class ResultData:
         return not isinstance(self.noise, Bounded) or self.epsilon < 2 * self.noise.sigma
 
     @property
+    def baseline(self) -> str | None:
+        """The reference, if the question named it. Otherwise that is only the leader."""
+        return self.versus
+
+    @property
     def is_analysis(self) -> bool:
         """Whether it is about samples that were there already."""
         return self.algorithm == "analyze"

@@ -81,9 +81,9 @@ def describe_each(
 
     `origin` is what the differences are from, if that is not just the reference.
     """
-    if origin is None and result.versus is not None:
-        origin = f'"{result.versus}"'
-    arms = [arm for arm in result.arms if arm.name != result.versus]
+    if origin is None and result.baseline is not None:
+        origin = f'"{result.baseline}"'
+    arms = [arm for arm in result.arms if arm.name != result.baseline]
     is_finished = result.status == "certified" and result.has_claim
     passed = [a.name for a in arms if (a.selected if is_finished else a.state == "accepted")]
     failed = [a.name for a in arms if (not a.selected if is_finished else a.state == "rejected")]
@@ -136,7 +136,7 @@ def _headline(
 
 def _differences(result: ResultData, origin: str) -> Iterator[str]:
     """Of the selected arms, or of the only one."""
-    arms = [arm for arm in result.ranked() if arm.name != result.versus]
+    arms = [arm for arm in result.ranked() if arm.name != result.baseline]
     known = [
         f'"{arm.name}" {arm.difference:+.3g} ({arm.difference_lower:+.3g} to '
         f"{arm.difference_upper:+.3g})"

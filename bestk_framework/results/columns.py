@@ -38,9 +38,9 @@ def columns_of(
         yield from (name, Column("state", state), *[rank] * _has(rows, "rank_best"))
     yield _figures(measure_of(result).heading, "mean")
     if description.differences_from:
-        yield _figures("difference", "difference", "+", blank=result.versus)
-        yield _figures("lower", "difference_lower", "+", blank=result.versus)
-        yield _figures("upper", "difference_upper", "+", blank=result.versus)
+        yield _figures("difference", "difference", "+", blank=result.baseline)
+        yield _figures("lower", "difference_lower", "+", blank=result.baseline)
+        yield _figures("upper", "difference_upper", "+", blank=result.baseline)
     elif result.by == "mean" or _has(rows, "lower"):
         yield from (_figures("lower", "lower"), _figures("upper", "upper"))
     yield Column(result.unit, lambda arm: f"{arm.samples * result.sample_cost:,}")

@@ -56,7 +56,7 @@ class Result(ResultData):
     def passed(self, name: str) -> bool | None:
         """True if this arm is certified to be in the answer, False if out, and else None."""
         arm = self.arms[index_of(name, [arm.name for arm in self.arms], "passed()")]
-        if name == self.versus:
+        if name == self.baseline:
             raise InputError(
                 f'"{name}" is what the others are held against. Ask about one of them.'
             )

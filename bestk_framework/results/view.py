@@ -92,7 +92,7 @@ class View:
             headline = f"No {'answer' if result.samples else result.unit} yet for {asked}"
         else:
             headline = ("Undecided: " if self.description.judges_each else "A guess at ") + asked
-        for name in {result.versus, *(arm.name for arm in result.arms[:2]), *result.selected[:1]}:
+        for name in {result.baseline, *(arm.name for arm in result.arms[:2]), *result.selected[:1]}:
             headline = headline.replace(f'"{name}"', f"“{name}”")
         return headline
 
@@ -217,7 +217,7 @@ class View:
 
     def state(self, arm: ArmResult) -> str:
         """One of "accepted", "rejected", "open" and "reference"."""
-        return "reference" if arm.name == self.result.versus else arm.state
+        return "reference" if arm.name == self.result.baseline else arm.state
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -44,8 +44,8 @@ class Origin:
     @classmethod
     def of(cls, recipe: Mapping[str, Any]) -> Origin:
         if "command" in recipe:
-            params = current_registry().get("command", recipe["command"]).params
-            params = [*params, *question_options()]
+            own = current_registry().get("command", recipe["command"]).params
+            params = {p.name: p for p in [*question_options(built_in=True), *own]}.values()
             return cls(None, recipe, [param for param in params if param.name not in _OUTPUTS])
         if spec := current_registry().all("backend").get(recipe["backend"]):
             return cls(spec.name, recipe, spec.params, spec.resume_params)
