@@ -42,6 +42,11 @@ export class Clip {
     return this.#hasArrived && (this.#starvedAt === null || this.#isWhole);
   }
 
+  // A long clip, of which the browser has taken as much as it wants for now.
+  get isPartial() {
+    return this.#hasArrived && !this.#isWhole;
+  }
+
   // A browser that lacks a video's codec plays its sound, and reports no error.
   get isBlank() {
     const { videoWidth, readyState, HAVE_CURRENT_DATA } = this.player;

@@ -8,6 +8,8 @@ import { $, lines, make, study, word } from "./page.js";
 const STALLED_SECONDS = 15;
 // A browser has six connections to a server, and the page's own calls need some of them.
 const FETCHED_AT_ONCE = 2;
+// Chrome keeps a long clip's connection open, unless it was asked only for the clip's start.
+const MOST_KEPT_OPEN = 3;
 
 // Of any media on the page, since on a slow line each waits for the others.
 let lastArrival = 0;
@@ -19,7 +21,8 @@ for (const name of ["progress", "load"]) {
 export function fetchInTurn(stimuli) {
   const room = FETCHED_AT_ONCE - stimuli.filter((each) => each.isFetching).length;
   const queue = stimuli.filter((each) => each.isQueued);
-  for (const each of queue.slice(0, Math.max(0, room))) each.fetch();
+  const isCrowded = stimuli.filter((each) => each.isPartial).length >= MOST_KEPT_OPEN;
+  for (const each of queue.slice(0, Math.max(0, room))) each.fetch(isCrowded ? "metadata" : "auto");
 }
 
 export class Stimulus {
@@ -61,6 +64,10 @@ export class Stimulus {
     return this.state === "loading" || this.state === "fault";
   }
 
+  get isPartial() {
+    return Boolean(this.#clip?.isPartial);
+  }
+
   get isFetching() {
     if (!this.isMissing || this.isQueued || this.#hasFailed) return false;
     // A player that has just been told to load has yet to choose its source.
@@ -73,11 +80,11 @@ export class Stimulus {
     else this.player?.play().catch(() => {}); // The error event tells.
   }
 
-  fetch() {
+  fetch(preload = "auto") {
     this.isQueued = false;
     lastArrival = performance.now();
     if (!this.player) return void (this.#media.src = this.#address);
-    this.player.preload = "auto";
+    this.player.preload = preload;
     if (this.player.paused && !this.player.readyState) this.player.load();
   }
 
