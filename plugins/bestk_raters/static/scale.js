@@ -13,7 +13,8 @@ const THUMB_PIXELS = 28;
 let groups = 0;
 
 // `label` is what a screen reader calls it, if not the page's question. `isOneOfMany` saves room.
-export const ratingScale = (scale, options) => new (scale.slider ? Slider : Buttons)(scale, options);
+export const ratingScale = (scale, options) =>
+  new (scale.slider ? Slider : Buttons)(scale, options);
 
 class Scale {
   value = null;
@@ -111,7 +112,8 @@ class Slider extends Scale {
     this.reading = make("output", { "aria-hidden": true, dir: "ltr" });
     const input = make("input", { type: "range", min: low, max: high, step, ...named(options) });
     this.input = input;
-    const take = () => (input.matches(":disabled") ? this.draw() : this.choose(Number(input.value)));
+    const take = () =>
+      input.matches(":disabled") ? this.draw() : this.choose(Number(input.value));
     const finger = new Finger(input, {
       slide: (x) => {
         input.value = low + (high - low) * this.#shareAt(x); // The browser rounds it to a step.
@@ -125,7 +127,13 @@ class Slider extends Scale {
       input.addEventListener(name, () => (finger.isDown ? this.draw() : take()));
     const at = (value) => points.find((point) => point.value === value) ?? { value, label: "" };
     const marked = [...new Set([low, ...points.map(({ value }) => value), high])].map(at);
-    this.element = make("div", { class: "scale slider" }, this.reading, input, marks(scale, marked));
+    this.element = make(
+      "div",
+      { class: "scale slider" },
+      this.reading,
+      input,
+      marks(scale, marked),
+    );
     this.draw();
   }
 

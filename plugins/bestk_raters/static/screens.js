@@ -41,8 +41,11 @@ class Screen {
 
   get answer() {
     const to = (question) =>
-      this.fields.filter((field) => field.question === question).map(({ control }) => control.value);
-    if (!isNamed) return study.screen === "choice" ? { choice: to(study)[0] } : { values: to(study) };
+      this.fields
+        .filter((field) => field.question === question)
+        .map(({ control }) => control.value);
+    if (!isNamed)
+      return study.screen === "choice" ? { choice: to(study)[0] } : { values: to(study) };
     const given = (question) => (study.screen === "side-by-side" ? to(question) : to(question)[0]);
     return { answers: Object.fromEntries(questions.map((each) => [each.name, given(each)])) };
   }

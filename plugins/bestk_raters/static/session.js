@@ -48,7 +48,8 @@ export class Session {
   // What the server says of this rater now. It stores nothing, and is tried only once.
   async look() {
     const query = new URLSearchParams(location.search);
-    if (!this.fromPanel && !query.get(study.id_parameter)) query.set(study.id_parameter, this.rater);
+    if (!this.fromPanel && !query.get(study.id_parameter))
+      query.set(study.id_parameter, this.rater);
     const now = await callOnce(`api/study?${query}`);
     if (now?.id === study.id) {
       const { known, under_way, full, refused, no_consent } = now;

@@ -1,6 +1,7 @@
 """Media in Chromium: nobody rates what they could not see or hear."""
 
 import re
+import wave
 
 from playwright.sync_api import expect
 
@@ -112,3 +113,21 @@ def test_on_a_slow_line_the_reference_loads_first_and_the_server_stays_in_reach(
     assert reference in slow_line.asked[:2]
     slow_line.flows.set()
     expect(rater.hint).to_have_text("Choose a rating for A.")
+
+
+def test_a_long_clip_that_runs_dry_while_it_plays_takes_no_rating_until_it_goes_on(
+    serve, arrive, tmp_path, slow_line
+):
+    """Browsers fetch only the start of a long clip, so it is loaded and may still stall."""
+    second = 192_000
+    for name in ("a.wav", "b.wav"):
+        with wave.open(str(tmp_path / name), "wb") as file:
+            file.setparams((2, 2, second // 4, 0, "NONE", ""))
+            file.writeframes(bytes(120 * second))
+    link = slow_line.link(serve("item,media\na,a.wav\nb,b.wav\n"), until=100 * second)
+    rater = arrive(link).agree().press("3")
+    expect(rater.hint).to_be_empty()
+    rater.page.locator("audio").evaluate("clip => { clip.currentTime = 98; clip.play(); }")
+    expect(rater.hint).to_contain_text("Loading…")
+    slow_line.flows.set()
+    expect(rater.hint).to_be_empty()
