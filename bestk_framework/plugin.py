@@ -13,7 +13,7 @@ from .model.result_data import ResultData
 from .model.sampler import Batch, Row, Sampler, Stopped
 from .model.settings import Settings
 from .model.slots import case_order
-from .model.vocabulary import Floats, Guarantee, Ints
+from .model.vocabulary import Flags, Floats, Guarantee, Ints
 from .paper import pac
 from .questions.choosing import question_of
 from .questions.each_arm import EachArmGoal, describe_each
@@ -38,6 +38,7 @@ from .stats.median import median_interval
 from .stats.pairs import ArmBounds, Differences, PairBounds, PairTable
 from .stats.scores import Scorer
 from .stats.tallies import TallyBets
+from .stats.totals import Draws, TotalBounds, draw_by_weight
 from .storage import amendments
 from .storage.export import spreadsheet_text, write_export
 from .storage.journal import Answer, Journal
@@ -58,8 +59,10 @@ __all__ = [
     "Description",
     "Desk",
     "Differences",
+    "Draws",
     "EachArmGoal",
     "Export",
+    "Flags",
     "Floats",
     "Format",
     "FunctionArm",
@@ -95,6 +98,7 @@ __all__ = [
     "Subroutine",
     "TableFormat",
     "TallyBets",
+    "TotalBounds",
     "Versus",
     "View",
     "amendments",
@@ -108,6 +112,7 @@ __all__ = [
     "counter_rng",
     "decode",
     "describe_each",
+    "draw_by_weight",
     "hookimpl",
     "measure_of",
     "median_interval",

@@ -114,7 +114,8 @@ class Sampler:
     row: Callable[[], Awaitable[Row]] = _no_row
     #: `line_up(arm, cases)` makes these cases, by their indices, the arm's next samples. Lined-up
     #: cases may be drawn ahead. A run that lines up any case must line up all, and no known one.
-    #: It gives back the cases, and whether they are those asked for: a journal's own come first.
+    #: It gives back the cases, since a journal's own come first; and whether, for every arm so
+    #: far, they were those asked for.
     line_up: Callable[[int, Ints], tuple[Ints, bool]] = _no_order
 
     async def draw(

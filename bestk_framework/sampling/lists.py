@@ -56,7 +56,7 @@ class ListFetch:
             self._unsaved.append((arm, cases))
         self._lined_up[arm] += len(cases)
         self._limit(arm, self._lined_up[arm])
-        return cases, not (stored and self._diverged)
+        return cases, not self._diverged
 
     async def __call__(self, arms: Ints, counts: Ints, sums_only: bool) -> Batch:
         if self._unsaved and self._journal:  # Before any call, so that its case is on disk.

@@ -6,7 +6,15 @@ import math
 
 import numpy as np
 
-from bestk_framework.plugin import Board, Claims, PairBounds, PairTable, Problem, question_of
+from bestk_framework.plugin import (
+    Board,
+    Claims,
+    Floats,
+    PairBounds,
+    PairTable,
+    Problem,
+    question_of,
+)
 
 #: Ranks take time for every pair, so among more arms they are posted only now and then.
 MOST_RANKED_ALWAYS = 200
@@ -18,10 +26,10 @@ class Poster:
         self.goal = question_of(problem).goal(problem)
         self._round_ends = math.inf
 
-    def post(self, claims: Claims, bounds: PairBounds, table: PairTable) -> bool:
+    def post(self, claims: Claims, bounds: PairBounds, table: PairTable | Floats) -> bool:
         """Post what `goal` read from `bounds`, and say whether the run is over.
 
-        `table` has the estimates. A round ends each time that the tolerance halves.
+        `table` has the estimates, by pair or by arm. A round ends when the tolerance halves.
         """
         problem, board, tolerance = self.problem, self.board, claims.tolerance
         over = tolerance <= problem.epsilon or len(claims.cycle) > 0
@@ -40,10 +48,13 @@ class Poster:
         """The arm that the others' differences are from."""
         return int(claims.selected[0]) if self.problem.k else self.goal.reference
 
-    def _compare(self, reference: int, bounds: PairBounds, table: PairTable) -> None:
+    def _compare(self, reference: int, bounds: PairBounds, table: PairTable | Floats) -> None:
         arms = np.arange(self.problem.n)
-        met = table.counts(arms, reference) > 0
-        estimates = np.where(met, table.means(arms, reference), np.nan)
+        if isinstance(table, PairTable):
+            met = table.counts(arms, reference) > 0
+            estimates = np.where(met, table.means(arms, reference), np.nan)
+        else:
+            estimates = table - table[reference]
         columns = np.array(
             [estimates, bounds.lower(arms, reference), bounds.upper(arms, reference)]
         )

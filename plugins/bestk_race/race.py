@@ -8,6 +8,7 @@ from .cases.rule import CasesRule
 from .drift.rule import DriftRule
 from .duels import DuelsRule
 from .independent.rule import IndependentRule
+from .lists.rule import ListRule, suits
 from .people.rule import PeopleRule
 
 
@@ -16,6 +17,8 @@ async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
         return await PeopleRule(problem, sampler, board).run()
     if problem.duels:
         return await DuelsRule(problem, sampler, board).run()
+    if suits(problem):
+        return await ListRule(problem, sampler, board).run()
     if problem.rows or not question_of(problem).is_top:
         return await CasesRule(problem, sampler, board).run()
     scorer = await Scorer.prepare(sampler, problem.n, problem.delta, problem.drift)

@@ -68,3 +68,13 @@ def test_the_test_sets_benchmark_runs(benchmark, tmp_path):
     out = benchmark("test_sets.py", "--data", tmp_path, "--seeds", 1, "--size", 12)
     assert "| `tiny` | 60 × 4 |" in out
     assert "| `bilateral-race` | 100% | 100% |" in out
+
+
+@pytest.mark.slow
+def test_the_lists_benchmark_runs(benchmark, tmp_path):
+    (tmp_path / "test_sets").mkdir()
+    rows = (f"{case}," + ",".join(str(int(case > arm)) for arm in range(21)) for case in range(40))
+    (tmp_path / "test_sets/tiny.csv").write_text("\n".join(["header", *rows]), "utf-8")
+    out = benchmark("lists.py", "--data", tmp_path, "--seeds", 1, "--only", "new", "eight")
+    assert "| the best 20 others are known |" in out
+    assert "Mean batch:" in out

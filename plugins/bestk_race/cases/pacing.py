@@ -34,6 +34,20 @@ def row_step(seen: int) -> int:
     return max(1, int(ROW_GROWTH * seen))
 
 
+def step_size(used: int, budget: int | None) -> tuple[float, float]:
+    """The calls of a step after `used`, and its `THRIFT`."""
+    calls = max(RUN_GROWTH * used, STEP_CALLS)
+    if not budget or used >= budget:
+        return calls, THRIFT
+    # Towards its end, only the closest pairs can still change the answer.
+    left = budget - used
+    return min(calls, max(BUDGET_PART * left, LAST_STEP_CALLS)), THRIFT * min(1, 2 * left / budget)
+
+
+def whole_batches(counts: Ints, batch_sizes: Ints | None) -> Ints:
+    return counts if batch_sizes is None else -(-counts // batch_sizes) * batch_sizes
+
+
 def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
     """The same number for each of `arms`."""
     wanted = np.zeros_like(limits)
@@ -44,9 +58,14 @@ def together(evidence: CaseEvidence, arms: Ints, limits: Ints) -> Ints:
 
 
 def catching_up(
-    evidence: CaseEvidence, claims: Claims, problem: Problem, limits: Ints, small: bool = False
+    evidence: CaseEvidence,
+    claims: Claims,
+    problem: Problem,
+    limits: Ints,
+    unknown: Floats,
+    small: bool = False,
 ) -> Ints:
-    """More for the least clear of these claims."""
+    """More for the least clear of these claims. `unknown` is the share of each arm that costs."""
     counts, firsts, seconds = evidence.counts, claims.firsts, claims.seconds
     if not counts.any():
         return np.minimum(FIRST_CASES, limits)
@@ -59,11 +78,7 @@ def catching_up(
     firsts, seconds, slack = claims.firsts, claims.seconds, problem.epsilon - claims.levels
     if not len(firsts):
         return np.zeros_like(limits)
-    calls, thrift = max(RUN_GROWTH * counts.sum(), STEP_CALLS), THRIFT
-    if problem.budget:  # Towards its end, only the closest pairs can still change the answer.
-        left = max(problem.budget - int(counts.sum()), 0)
-        calls = min(calls, max(BUDGET_PART * left, LAST_STEP_CALLS))
-        thrift *= min(1, 2 * left / problem.budget)
+    calls, thrift = step_size(int(counts @ unknown), problem.budget)
     order = evidence.pairs.clarity(firsts, seconds, slack, thrift).argsort(kind="stable")
     growth = _sure_growth(evidence, claims, problem.epsilon) * (1 - seen / most)
     if evidence.by_arms:

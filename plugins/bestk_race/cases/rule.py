@@ -20,7 +20,8 @@ from bestk_framework.plugin import (
 )
 
 from ..posting import Poster
-from .pacing import ENDLESS, catching_up, together
+from .pacing import ENDLESS, catching_up, together, whole_batches
+from .visits import Visits, unknown_shares
 
 #: With no noise model, two arms that are alike on this many endless cases are given up on, if
 #: their bound is still this many times too wide. Its width falls as one over the cases.
@@ -39,6 +40,8 @@ class CasesRule:
         self.evidence = CaseEvidence(problem, self.goal)
         #: How many cases each arm can have.
         self.limits = np.full(problem.n, problem.cases or ENDLESS)
+        self._unknown = unknown_shares(problem)
+        self._visits = Visits(problem, self.goal.reference) if problem.resident else None
         self._tie_breaks = sampler.rng.random(problem.n)
         self._read(self._tie_breaks)
 
@@ -52,12 +55,18 @@ class CasesRule:
             raise
 
     async def _step(self) -> None:
-        evidence, drift, epsilon = self.evidence, self.problem.drift, self.problem.epsilon
+        evidence, problem = self.evidence, self.problem
+        drift, epsilon = problem.drift, problem.epsilon
         if drift:
             wanted = together(evidence, self.goal.in_play(evidence), self.limits)
         else:
             needed, small = self.watched.beyond(epsilon), self.goal.small_steps
-            wanted = catching_up(evidence, needed, self.problem, self.limits, small)
+            if self._visits:
+                wanted = self._visits.next(evidence.counts, needed, self.limits)
+            else:
+                wanted = catching_up(evidence, needed, problem, self.limits, self._unknown, small)
+            wanted = whole_batches(wanted, problem.batch_sizes)
+            wanted = np.minimum(wanted, self.limits - evidence.counts)
         arms = np.flatnonzero(wanted)
         if not len(arms):
             raise Stopped("exhausted")
@@ -104,6 +113,8 @@ class CasesRule:
             return self.evidence.scores(self.goal.reference)
         scores = self.evidence.scores()
         scores += 1e-15 * (abs(scores).max() or 1) * self._tie_breaks
+        if self._visits:  # An arm that waits for its visit must not lead meanwhile.
+            scores[counts == 0] -= 1 + np.ptp(scores)
         if len(leaders := chosen[np.isin(chosen, self.board.active)]):
             behind = counts < counts[leaders].min()
             behind[chosen] = False

@@ -228,7 +228,7 @@ def test_one_arm_is_scored_on_every_case_across_a_stop(tmp_path):
 def test_the_command_line_keeps_scores_and_resumes_a_run_that_reused_them(bestk, tmp_path):
     (tmp_path / "cases.txt").write_text("\n".join(CASES[:40]))
     words = ["command", "--cases", "cases.txt", "--scale", "0:1", "--json", "--journal"]
-    assert bestk("score", *words, "main.bestk", "--arm", "main=echo 0").json["samples"] == 40
+    assert bestk("score", *words, "main.bestk", "--arm", "main=echo 0.5").json["samples"] == 40
     new = ["--arm", "new=echo 1", "--known", "main.bestk", "-k", 1, "--budget", 2]
     assert bestk("run", *words, "new.bestk", *new).json["status"] == "budget"
     (tmp_path / "main.bestk").unlink()
