@@ -21,7 +21,8 @@ from anyio.abc import TaskGroup
 from ..model.arms import Arm, Cursor, Sample
 from ..model.slots import Place
 from .attempts import backoff
-from .pool import AGAIN, CLOSED, YIELD_SECONDS, Pool
+from .caller import AGAIN, CLOSED
+from .pool import YIELD_SECONDS, Pool
 from .source import RunTerms
 
 #: A wide row of unreliable arms may never be whole. After this many tries, failed calls are made

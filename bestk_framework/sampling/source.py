@@ -134,14 +134,17 @@ class StreamSource(WaitingSource):
     def __init__(self, terms: RunTerms) -> None:
         super().__init__(terms)
         journal = terms.journal
+        self._prefetch = (
+            PrefetchPolicy(terms.settings.concurrency or 1, self._is_open)
+            if terms.adaptive_prefetch
+            else None
+        )
         self.streams = Streams(
             budget=terms.budget,
             ahead=terms.settings.ahead or 0,
             seed=terms.settings.seed,
             size=terms.slot_map.size,
-            prefetch=PrefetchPolicy(terms.settings.concurrency or 1, self._is_open)
-            if terms.adaptive_prefetch
-            else None,
+            prefetch=self._prefetch,
             marks=terms.stand_ins.marks,
         )
         if journal:

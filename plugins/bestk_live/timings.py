@@ -65,7 +65,7 @@ class Timings:
         Every ordered pair has a share of δ, since the timings choose which pairs are shown.
         """
         ranked = [arm.name for arm in result.ranked()]
-        anchor = ranked[0] if result.versus is None else result.versus
+        anchor = ranked[0] if result.baseline is None else result.baseline
         alpha = result.delta / max(len(ranked) * (len(ranked) - 1), 1)
         for other in [name for name in ranked if name != anchor][:_MOST_RATIOS]:
             ours, theirs = self._seconds.get(anchor, {}), self._seconds.get(other, {})

@@ -1,4 +1,5 @@
 import itertools
+import random
 import sys
 import time
 from email.utils import formatdate
@@ -124,3 +125,19 @@ def test_a_header_with_a_date_rests_until_then_and_nonsense_is_named():
     assert 50 < RetryAfter(formatdate(time.time() + 60, usegmt=True)).seconds <= 60
     with pytest.raises(ValueError, match="not 'soon'"):
         RetryAfter("soon")
+
+
+def test_other_calls_go_on_while_some_hang(race, coins, decisions):
+    """Behind each hung call, the release's workers idle: it takes 12 s here."""
+
+    async def wait(coin, value):
+        times.append(anyio.current_time())
+        draw = current_draw()
+        hangs = random.Random(draw.seed + 1).random() < 0.02 and coin.slots.count(draw.slot) == 1
+        await anyio.sleep(9 if hangs else 0.02)
+
+    times, options = [], {"order": True, "k": 2, "concurrency": 64}
+    result = race(coins(0.6, 0.53, 0.46, wait=wait), timeout=1, **options)
+    assert decisions(result) == decisions(race(coins(0.6, 0.53, 0.46), **options))
+    assert len(times) < 2.5 * (result.samples - result.samples_unused)
+    assert times[-1] - times[0] < 9

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import anyio
 import pytest
@@ -197,3 +198,16 @@ def test_the_first_signal_waits_and_the_second_does_not(tmp_path, twice, counts)
         run.send_signal(signal.SIGTERM) if twice else (tmp_path / "go").touch()
         result = json.loads(run.communicate(timeout=60)[0])
     assert (run.returncode, result["samples"], result["calls_unfinished"]) == (143, *counts)
+
+
+def test_after_a_crash_a_list_that_is_scored_to_its_end_is_certified(cut_off, race, tmp_path):
+    async def score(wrong, case):
+        await anyio.sleep(0.3)
+        return float(case >= wrong)
+
+    arms = {"better": partial(score, 20), "worse": partial(score, 22)}
+    options = {"cases": range(100), "concurrency": 32, "journal": tmp_path / "run.bestk"}
+    cut_off(arms, scale="0:1", **options)
+    result = race(arms, **options)
+    assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["better"])
+    assert result.calls_unfinished == 32
