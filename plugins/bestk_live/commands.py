@@ -122,7 +122,7 @@ class Commands:
     def _fingerprint(self) -> str:
         """Without the later options it is what journals of format 1 hold."""
         commands = sorted((str(name), words) for name, words in self._words.items())
-        later = [self._warmup, self._prepare, sorted(self._statuses - {0})]
+        later: list[object] = [self._warmup, self._prepare, sorted(self._statuses - {0})]
         later += ["batch"] * bool(self._batch)
         definition = json.dumps([self._time, commands, *(later if any(later) else ())])
         return hashlib.sha256(definition.encode()).hexdigest()
