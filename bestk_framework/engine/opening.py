@@ -49,6 +49,13 @@ class Opening:
         if begun and settings.drift is None:  # A backend's default may have changed since.
             arm_set = attrs.evolve(arm_set, drift=bool(begun.settings().drift))
         known = self._known(settings, arm_set, registry, begun)
+        warnings = [*known.warnings]
+        if begun and settings.trust_repeats and _rests_on_repeats(begun):
+            settings = attrs.evolve(settings, trust_repeats=False)
+            warnings.append(
+                "Repeated calls have already steered which cases this run takes, so they still "
+                "count at their worst."
+            )
         arm_set = _with_known_arms(arm_set, known)
         # An arm that is never called needs no price, unless the question is about prices.
         if isinstance(settings.cost, Mapping) and not registry.question(settings).uses_prices:
@@ -58,8 +65,8 @@ class Opening:
             arm_set = in_journal_order(begun, arm_set)
         prepared = prepare(settings, arm_set, registry, known.scores)
         _check(known, prepared)
-        warnings = (*prepared.warnings, *known.warnings)
-        return arm_set, attrs.evolve(prepared, seed_given=not draws, warnings=warnings)
+        said = (*prepared.warnings, *warnings)
+        return arm_set, attrs.evolve(prepared, seed_given=not draws, warnings=said)
 
     def _known(
         self, settings: Settings, arm_set: ArmSet, registry: Registry, begun: Journal | None
@@ -77,6 +84,13 @@ class Opening:
         if self._read is None:
             self._read = _usable(read_known(self.known, cases, registry), arm_set)
         return self._read
+
+
+def _rests_on_repeats(journal: Journal) -> bool:
+    """Whether to trust them now would lead a replay to other cases, which ends its bets."""
+    if journal.settings().trust_repeats or not journal.slot_map.orders:
+        return False
+    return any(journal.value(*place) is not None for place in journal.calls().repeated)
 
 
 def _usable(known: Known, arm_set: ArmSet) -> Known:

@@ -235,3 +235,17 @@ def test_the_command_line_keeps_scores_and_resumes_a_run_that_reused_them(bestk,
     result = bestk("resume", "new.bestk", "--budget", 40, "--json").json
     assert (result["selected"], result["samples_known"]) == (["new"], 40)
     assert result["status"] == "certified"
+
+
+def test_a_file_is_matched_by_its_cases_and_so_is_an_export(tmp_path):
+    rows = [f"{case},{TABLE['b'][i]:g},{TABLE['c'][i]:g}" for i, case in enumerate(CASES)]
+    (tmp_path / "wide.csv").write_text("\n".join(["question,b,c", *rows[::-1]]))
+    options = {"k": 1, "seed": 0, **ON_LIST}
+    plain = select_sync(Calls().arms("a"), known={n: TABLE[n] for n in "bc"}, **options)
+    path = tmp_path / "run"
+    assert select_sync(Calls().arms("a"), known=tmp_path / "wide.csv", journal=path, **options) == plain
+    with Journal(path) as journal, (tmp_path / "export.csv").open("w", newline="") as file:
+        write_export(journal, file)
+    again = select_sync(Calls().arms("a"), known=tmp_path / "export.csv", **options)
+    assert [arm.known for arm in again.arms] == [plain.samples, N, N]
+    assert [arm.mean for arm in again.arms[1:]] == [TABLE["b"].mean(), TABLE["c"].mean()]

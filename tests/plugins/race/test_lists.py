@@ -136,6 +136,13 @@ def test_a_repeated_call_never_counts_against_its_arm():
     assert race(table, known=[1]).samples < 60
 
 
+def test_trusting_repeats_too_late_does_not_change_the_path(tmp_path):
+    table, path = exam([0, 2], 100), tmp_path / "run"
+    race(table, known=[1], answer=lambda score: Sample(score, repeats=1), journal=path, budget=20)
+    result = race(table, known=[1], journal=path, trust_repeats=True)
+    assert "still count at their worst" in result.warnings[0]
+
+
 @pytest.mark.parametrize(
     "question",
     [
