@@ -42,6 +42,7 @@ def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, r
         (["calibration.py", "--seeds", 1], "| 1 of 2 normal arms |"),
         (["estimated_noise.py", "--seeds", 1], "| 5, or 1 in 27% of cases |"),
         (["speed.py", "--seeds", 1, "--arms", 50], "50 arms: certified"),
+        (["lists_calibration.py", "--seeds", 1], "| the best of 20 arms, by one case |"),
         (["duels.py", "--seeds", 1, "--players", 5], "| 1 of 5 |"),
         (["people.py", "--seeds", 1, "--only", "people-errors"], "| opposed tastes |"),
         (["overhead.py", "--runs", 1], "bestk --help:"),

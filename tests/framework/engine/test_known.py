@@ -243,7 +243,10 @@ def test_a_file_is_matched_by_its_cases_and_so_is_an_export(tmp_path):
     options = {"k": 1, "seed": 0, **ON_LIST}
     plain = select_sync(Calls().arms("a"), known={n: TABLE[n] for n in "bc"}, **options)
     path = tmp_path / "run"
-    assert select_sync(Calls().arms("a"), known=tmp_path / "wide.csv", journal=path, **options) == plain
+    assert (
+        select_sync(Calls().arms("a"), known=tmp_path / "wide.csv", journal=path, **options)
+        == plain
+    )
     with Journal(path) as journal, (tmp_path / "export.csv").open("w", newline="") as file:
         write_export(journal, file)
     again = select_sync(Calls().arms("a"), known=tmp_path / "export.csv", **options)
