@@ -18,9 +18,10 @@ from .paper import pac
 from .questions.choosing import question_of
 from .questions.each_arm import EachArmGoal, describe_each
 from .questions.measures import measure_of, within
-from .questions.posing import posed
+from .questions.posing import multiplied, posed
 from .questions.question import Description, Question
 from .questions.versus import ReferenceGoal, Versus
+from .questions.words import named
 from .results.view import View
 from .sampling import counter_rng
 from .sampling.backend import Arms, ArmSet, Backend, Observed, Simulator, as_backend
@@ -116,6 +117,8 @@ __all__ = [
     "hookimpl",
     "measure_of",
     "median_interval",
+    "multiplied",
+    "named",
     "pac",
     "posed",
     "question_of",

@@ -28,8 +28,8 @@ class EachArmGoal(Goal):
     The bar is `level`, plus the mean of the `reference` if there is one.
     """
 
-    #: Whether an arm that is exactly at the bar passes. Otherwise it may fall on either side.
-    passes_at_bar = False
+    #: Whether an arm that is exactly at the bar passes. With None it may fall on either side.
+    passes_at_bar: bool | None = False
 
     def __init__(self, n: int, reference: int | None = None, level: float = 0.0) -> None:
         super().__init__(n, 0)
@@ -56,6 +56,9 @@ class EachArmGoal(Goal):
         if self.passes_at_bar:
             self.state[arms[over == 0]] = ACCEPTED
             passes, under = passes | (over == 0), np.where(under == 0, -BARELY, under)
+        elif self.passes_at_bar is not None:
+            self.state[arms[under == 0]] = REJECTED
+            over = np.where(over == 0, -BARELY, over)
         claims = Claims(
             best_first(np.union1d(self._arms(ACCEPTED), arms[passes]), scores),
             np.where(passes, arms, others),
@@ -95,13 +98,16 @@ def describe_each(
     ]
     undecided = len(arms) - len(passed) - len(failed)
     is_shown = verdicts and (result.has_claim or result.guarantee != "heuristic")
+    guess = those_that_are(result, noun, passing)
+    if not result.selected and passing.startswith("no "):  # Or it would be "no arm is no more".
+        guess = f"every other {noun} is {failing}"
     return Description(
         asked=f"which {noun}s are {passing}",
         headline=_headline(result, len(arms), passed, failed, passing, failing)
         if len(arms) > 1 or undecided
         else verdicts[0],
         claim=", and ".join(verdicts) + within(result, ",") * is_finished if is_shown else None,
-        guess=f"that {those_that_are(result, noun, passing)}",
+        guess=f"that {guess}",
         details=[
             *[f"The other {undecided:,} {is_or_are(undecided)} undecided."]
             * bool(is_shown and undecided),

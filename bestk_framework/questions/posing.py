@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import attrs
+import numpy as np
 
 from ..model.algorithm import Problem
 from ..model.errors import InputError
@@ -38,12 +39,23 @@ def posed(question: Question, problem: Problem) -> Problem:
     )
 
 
+def multiplied(values: Floats, factors: Floats) -> Floats:
+    """Less the product's rounding error, so that 1.15 times 100 ties with 115."""
+    products = values * factors
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** (13 - np.floor(np.log10(abs(products))))
+        short = np.rint(products * unit) / unit
+    return np.where((factors != 1) & (abs(short - products) <= 1e-15 * abs(short)), short, products)
+
+
 def rescaled(sampler: Sampler, factors: Floats) -> Sampler:
     """The same sampler, with each arm's values times its factor."""
 
     def times(batch: Batch) -> Batch:
         each = factors[batch.arms]
-        values = None if batch.values is None else batch.values * each.repeat(batch.counts)
+        values = batch.values
+        if values is not None:
+            values = multiplied(values, each.repeat(batch.counts))
         return attrs.evolve(batch, sums=batch.sums * each, values=values)
 
     async def fetch(arms: Ints, counts: Ints, sums_only: bool) -> Batch:
@@ -55,7 +67,7 @@ def rescaled(sampler: Sampler, factors: Floats) -> Sampler:
 
     async def row() -> Row:
         given = await sampler.row()
-        return attrs.evolve(given, values=given.values * factors[given.arms])
+        return attrs.evolve(given, values=multiplied(given.values, factors[given.arms]))
 
     return attrs.evolve(sampler, fetch=fetch, row=row, noise=_widened(sampler.noise, factors))
 

@@ -42,6 +42,10 @@ class Description:
     judges_each: bool = False
     #: If the rows are to show each arm's difference: from what, such as '"main"'.
     differences_from: str | None = None
+    #: The difference that an arm must reach to pass.
+    bar: float = 0.0
+    #: Arms that the answer leaves out, though they might do as well.
+    alternatives: Sequence[str] = ()
     #: Whether the answer weighs the arms' scores against their prices.
     weighs_prices: bool = False
 

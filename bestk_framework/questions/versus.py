@@ -77,6 +77,8 @@ class Versus(Question):
 class ReferenceGoal(EachArmGoal):
     """The arms that lead the reference by more than `level`."""
 
+    passes_at_bar: bool | None = None
+
     def alpha(self, delta: float) -> float:
         """Both ends count, since the result gives an interval for each difference."""
         return delta / (2 * max(self.n - 1, 1))

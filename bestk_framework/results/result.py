@@ -61,6 +61,8 @@ class Result(ResultData):
                 f'"{name}" is what the others are held against. Ask about one of them.'
             )
         view = View(self)
+        if name in view.description.alternatives:
+            return None
         if view.is_finished or view.selects_all:
             return arm.selected
         is_settled = arm.state != "open" and self.guarantee != "heuristic"

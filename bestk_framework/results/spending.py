@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..model.noise import Estimated
 from ..model.result_data import ResultData
 from ..questions.words import MOST_NAMES, counted, joined, money
 
@@ -60,4 +61,6 @@ def supply_ended(result: ResultData) -> str:
         return "The cases ran out"
     if result.rows == "people" or result.duels:
         return f"The {result.unit} that could settle it ran out"
-    return "The run could get no further" if result.rows else "The samples ran out"
+    # With no noise model, a run on pairs also gives up on two arms that never differ.
+    may_give_up = result.reference is not None and isinstance(result.noise, Estimated)
+    return "The run could get no further" if result.rows or may_give_up else "The samples ran out"

@@ -61,7 +61,10 @@ class View:
         result = self.result
         scored = [arm.mean is not None for arm in result.arms if arm.selected]
         if self.description.judges_each:
-            scored = [any(arm.mean is not None for arm in result.arms)]
+            arms = (arm for arm in result.arms if arm.name != result.baseline)
+            is_paired = any(arm.difference_lower is not None for arm in result.arms)
+            figures = (arm.difference if is_paired else arm.mean for arm in arms)
+            scored = [any(figure is not None for figure in figures)]
         return all(scored) and result.status != "cycle"
 
     @cached_property

@@ -94,7 +94,7 @@ class _OwnBounds:
             worst = signed = sign * (values - self._middle)
             if repeated is not None and np.isfinite(end.span):
                 worst = np.where(repeated, -end.span, signed)
-            end.add(arms, counts, signed, worst)
+            end.add(arms, counts, signed, worst, scores=signed)
 
     def intervals(self) -> ArmBounds:
         low, high = self._middle + self._ends[0].lower, self._middle - self._ends[1].lower

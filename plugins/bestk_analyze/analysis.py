@@ -9,7 +9,15 @@ import attrs
 import numpy as np
 
 from bestk_framework import Bounded, Estimated, InputError, Result
-from bestk_framework.plugin import Floats, Problem, Question, Settings, arm_prices, posed
+from bestk_framework.plugin import (
+    Floats,
+    Problem,
+    Question,
+    Settings,
+    arm_prices,
+    multiplied,
+    posed,
+)
 from bestk_reading import ASSUMED_SCALE, Ratings
 
 from . import remarks
@@ -163,9 +171,9 @@ def _problem(ratings: Ratings, settings: Settings, *, is_fitted: bool) -> Proble
 def _rescaled(
     ratings: Ratings, panel: Panel | None, factors: Floats
 ) -> tuple[Ratings, Panel | None]:
-    ratings = attrs.evolve(ratings, levels=ratings.levels * factors[ratings.owners])
+    ratings = attrs.evolve(ratings, levels=multiplied(ratings.levels, factors[ratings.owners]))
     if panel is None:
         return ratings, None
     given = panel.responses
-    responses = attrs.evolve(given, cells=given.cells * factors[given.items])
+    responses = attrs.evolve(given, cells=multiplied(given.cells, factors[given.items]))
     return ratings, attrs.evolve(panel, ratings=ratings, responses=responses)

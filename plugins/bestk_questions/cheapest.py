@@ -8,7 +8,7 @@ import attrs
 import click
 import numpy as np
 
-from bestk_framework import InputError
+from bestk_framework import ArmResult, InputError
 from bestk_framework.plugin import (
     Claims,
     Description,
@@ -19,10 +19,11 @@ from bestk_framework.plugin import (
     Problem,
     Question,
     ResultData,
+    named,
     within,
 )
 
-from .margin import MARGIN, checked_margin
+from .margin import MARGIN, check_size, checked_margin
 
 #: Every pair's bound is read at each step.
 MOST_ARMS = 1500
@@ -65,6 +66,7 @@ class Cheapest(Question):
                 "--cheapest needs a best arm to measure from, and wins can go in a circle. Give "
                 "each arm a score, and compare by means."
             )
+        check_size(self.margin, problem)
         if problem.n > MOST_ARMS:
             raise InputError(f"--cheapest takes at most {MOST_ARMS:,} arms, not {problem.n:,}.")
 
@@ -79,13 +81,28 @@ class Cheapest(Question):
         claim = f"{name} is {asked}"
         if result.epsilon:  # The tolerance is on the margin, and not on the price.
             claim += f", with that margin{within(result)}"
+        others = self._alternatives(result) if result.status == "certified" else []
+        tie = f"Not ruled out at the same price: {named(others, noun, 'other')}."
         return Description(
             asked=asked,
             headline=asked + " so far" * (result.status != "certified"),
             claim=claim if result.has_claim else None,
             guess=name,
+            tie=tie if others else None,
+            alternatives=others,
             weighs_prices=True,
         )
+
+    def _alternatives(self, result: ResultData) -> list[str]:
+        """The arms that cost what the answer does, and are not shown to be too far behind it."""
+        answer = next(arm for arm in result.arms if arm.selected)
+        sign, limit = -1 if result.minimize else 1, -float(self.margin) * (1 + ROUNDING)
+
+        def may_do(arm: ArmResult) -> bool:
+            best = arm.difference_lower if result.minimize else arm.difference_upper
+            return arm.price == answer.price and (best is None or sign * best >= limit)
+
+        return [arm.name for arm in result.arms if not arm.selected and may_do(arm)]
 
 
 class CheapestGoal(Goal):
@@ -123,7 +140,7 @@ class CheapestGoal(Goal):
         too_close = np.where(is_open, np.maximum(margin + slack - behind, slack or 1e-100), 0)
 
         best = rivals[scores[rivals].argmax()]
-        hopeful = np.flatnonzero(self._good | (is_open & (scores >= scores[best] - margin - slack)))
+        hopeful = np.flatnonzero(is_open & (self._good | (scores >= scores[best] - margin - slack)))
         # Any answer whose claims are all shown will do, also if the estimates prefer another.
         off = np.maximum(too_low.max(axis=1), ((prices < prices[:, None]) * too_close).max(axis=1))
         if len(shown := np.flatnonzero(is_open & (off <= self._epsilon))):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import attrs
 import click
@@ -22,6 +22,8 @@ from bestk_framework.plugin import (
     measure_of,
 )
 
+R = TypeVar("R", bound=ResultData)
+
 
 def checked_margin(given: Any) -> float | str:
     """A number, or text such as "5%" in its shortest form."""
@@ -35,6 +37,16 @@ def checked_margin(given: Any) -> float | str:
             f"The margin must be a number, as in 0.01, or a share, as in 5%, not {given!r}."
         )
     return f"{number:.12g}%" if is_relative else number
+
+
+def check_size(margin: float, problem: Problem) -> None:
+    """A margin as wide as the scale passes everything unseen. It is likely meant in percent."""
+    span = 2 * problem.noise.sigma if isinstance(problem.noise, Bounded) else math.inf
+    if abs(margin) >= (span := 1 if problem.by == "wins" else span):
+        raise InputError(
+            f"No two arms differ by more than {span:g}, so --margin {margin:g} would "
+            "decide nothing. For one point in a hundred, give 0.01."
+        )
 
 
 MARGIN = click.Option(
@@ -69,12 +81,7 @@ class NoWorse(Versus):
         super().check(problem)
         noise = problem.noise.scaled(-1 if problem.minimize else 1)
         if not self._is_relative:
-            span = 2 * noise.sigma if isinstance(noise, Bounded) else math.inf
-            if abs(self._size) >= (span := 1 if problem.by == "wins" else span):
-                raise InputError(
-                    f"No two arms differ by more than {span:g}, so --margin {self._size:g} would "
-                    "decide nothing. For one point in a hundred, give 0.01."
-                )
+            check_size(self._size, problem)
         elif problem.duels:
             raise InputError("A duel has no score to take a share of. Give a margin such as 0.05.")
         elif self._factor(problem.minimize) <= 0 or (isinstance(noise, Bounded) and noise.low < 0):
@@ -93,6 +100,25 @@ class NoWorse(Versus):
         level = 0.0 if self._is_relative else -self._size
         return _NoWorseGoal(problem.n, problem.names.index(self.reference), level)
 
+    def record(self, result: R) -> R:
+        """Under 0, "5% less" is an improvement, so an equal or better arm would fail."""
+        mean = next(arm.mean for arm in result.arms if arm.name == self.reference)
+        if self._is_relative and self._size and (mean or 0) < 0:
+            unsettled = [
+                attrs.evolve(arm, state="open", selected=False, difference=None)
+                for arm in result.arms
+            ]
+            result = attrs.evolve(result, epsilon=None, arms=unsettled, selected=[], remarks=[])
+            if result.status != "running":
+                error = (
+                    f'--margin {self.margin} needs scores of 0 or more, and "{self.reference}" has '
+                    f"the mean {mean:.3g}. Give the margin as a number."
+                )
+                if result.is_analysis:
+                    raise InputError(error)
+                result = attrs.evolve(result, status="failed", error=result.error or error)
+        return super().record(result)
+
     def describe(self, result: ResultData, noun: str) -> Description:
         measure = measure_of(result)
         ours = f'"{self.reference}"{measure.how}'
@@ -106,7 +132,8 @@ class NoWorse(Versus):
         if not self._is_relative:
             described = describe_each(result, noun, passing, failing)
             unit = [f"The margin is{measure.unit}."] * bool(measure.unit)
-            return attrs.evolve(described, details=[*unit, *described.details])
+            bar = self._size if result.minimize else -self._size
+            return attrs.evolve(described, details=[*unit, *described.details], bar=bar)
         limit = f'{self._factor(result.minimize):g} times "{self.reference}"'
         described = describe_each(result, noun, passing, failing, limit)
         rule = f"To pass is to win at least as often as to lose against {limit}."

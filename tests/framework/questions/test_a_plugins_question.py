@@ -62,3 +62,14 @@ def test_select_and_select_sync_show_the_same_options():
     parameters = inspect.signature(select).parameters
     assert parameters == inspect.signature(select_sync).parameters
     assert {"cases", "scale", "versus", "margin", "known", "cost"} <= parameters.keys()
+
+
+def test_the_foot_of_the_scale_is_not_above_itself(plugin):
+    arms = {"never": lambda case: 0.0, "always": lambda case: 1.0}
+    result = select_sync(arms, above=0, cases=range(20), scale="0:1", plugins=[plugin])
+    assert (result.status, result.selected) == ("certified", ["always"])
+
+
+def test_an_arm_that_always_scores_0_needs_no_scale(plugin):
+    result = select_sync({"never": lambda: 0.0}, above=0.5, budget=300, plugins=[plugin])
+    assert (result.status, result.passed("never")) == ("certified", False)

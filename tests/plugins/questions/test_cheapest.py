@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from bestk_framework import Bounded, InputError, select_sync
-from bestk_framework.plugin import CaseEvidence, Problem, posed
+from bestk_framework.plugin import CaseEvidence, MatrixBounds, Problem, posed
 from bestk_gaussian import Gaussian
-from bestk_questions.cheapest import Cheapest
+from bestk_questions.cheapest import Cheapest, CheapestGoal
 
 PRICES = {"tiny": 1, "small": 3, "large": 20, "huge": 50}
 
@@ -69,6 +69,7 @@ def test_a_tolerance_ends_a_close_call_sooner(on_list, right_on):
         ({"cost": None}, "needs each arm's price"),
         ({"margin": None}, "--cheapest needs --margin too"),
         ({"margin": -0.1}, "0 or more"),
+        ({"margin": 1}, "would decide nothing"),
         ({"margin": "5%"}, "in the scores' units"),
         ({"by": "wins"}, "wins can go in a circle"),
         ({"versus": "a"}, "ask different questions"),
@@ -79,3 +80,24 @@ def test_what_makes_no_sense_is_refused(options, words):
     usual = {"cheapest": True, "margin": 0.1, "cost": 1, "cases": range(2), "scale": "0:1"}
     with pytest.raises(InputError, match=words):
         select_sync({"a": float, "b": float}, **usual | options)
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_an_arm_that_would_do_at_the_same_price_is_not_certified_out(on_list, right_on, minimize):
+    scores = {"a": right_on(300), "b": right_on(300), "poor": right_on(40), "dear": right_on(300)}
+    scores = {name: own != minimize for name, own in scores.items()}
+    cost = {"a": 1, "b": 1, "poor": 1, "dear": 2}
+    result = on_list(scores, cheapest=True, margin=0.05, cost=cost, minimize=minimize)
+    assert {result.passed("a"), result.passed("b")} == {True, None}
+    assert result.passed("dear") is False
+    short = {name: scores[name][290:310] for name in ("a", "b")} | {"b": [float(minimize)] * 20}
+    assert on_list(short, cheapest=True, margin=0, cost=1, minimize=minimize).passed("b") is False
+    assert "Not ruled out at the same price" in result.summary()
+
+
+def test_bounds_that_have_failed_never_make_a_rejected_arm_the_answer():
+    goal, scores = CheapestGoal(np.array([1.0, 2, 3]), 0.1, 0), np.array([0.0, 1, 2])
+    lower = np.array([[0, -1, -0.05], [-1, 0, -1], [-1, 0.01, 0]])
+    goal.read(MatrixBounds(lower), scores)
+    lower[1, 0] = 0.2
+    assert goal.read(MatrixBounds(lower), scores).selected.tolist() == [2]

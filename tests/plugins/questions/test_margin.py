@@ -192,3 +192,42 @@ def test_a_tolerance_alone_points_to_the_margin():
     assert "--margin" in select_sync(Gaussian([1, 0]), versus="0", epsilon=0.1).summary()
     gate = select_sync(Gaussian([1, 0]), versus="0", epsilon=0.1, margin=0.2)
     assert "--margin" not in gate.summary()
+
+
+@pytest.mark.parametrize("options", [{"sigma": 0.1}, {"by": "wins"}, {}])
+def test_a_share_of_a_negative_score_gives_no_verdict(options):
+    arms = {"main": lambda: -2.0, "better": lambda: -1.98}
+    result = select_sync(arms, versus="main", margin="5%", **options)
+    assert (result.status, result.passed("better")) == ("failed", None)
+    assert "nothing is certified: there is no guess" in result.summary()
+    assert "Give the margin as a number" in result.summary()
+
+
+@pytest.mark.parametrize("by", ["mean", "wins"])
+def test_rounding_does_not_fail_an_arm_at_a_relative_margin(on_list, by):
+    scores = {"main": [100] * 20, "new": [115] * 20}
+    gate = {"versus": "main", "margin": "15%", "minimize": True, "scale": "0:200", "by": by}
+    assert on_list(scores, **gate).passed("new")
+
+
+def test_analyze_is_as_careful_with_a_relative_margin(bestk, tmp_path):
+    for sign, code in (1, 0), (-1, 2):
+        rows = [f"{i},main,{sign * 100}\n{i},new,{sign * 115}\n" for i in range(60)]
+        (tmp_path / "t.csv").write_text("case,model,score\n" + "".join(rows))
+        gate = ["--versus", "main", "--margin", "15%", "--minimize", "--by", "wins"]
+        done = bestk("analyze", tmp_path / "t.csv", *gate, "--json")
+        assert done.code == code
+        assert ('"difference": 0.0' in done.out.replace("-0.0,", "0.0,")) == (code == 0)
+
+
+def test_giving_up_on_twins_is_not_called_running_out():
+    summary = select_sync({"a": lambda: 0.0, "b": lambda: 0.0}, versus="a", margin="5%").summary()
+    assert summary.startswith("The run could get no further")
+    assert "is no more" not in summary
+
+
+def test_a_change_that_only_crashes_gets_no_guess():
+    gate = {"versus": "main", "margin": 0.1, "scale": "0:1", "retries": 0}
+    result = select_sync({"new": lambda _: 1 / 0}, known={"main": [1] * 9}, cases=range(9), **gate)
+    assert (result.status, result.passed("new")) == ("failed", None)
+    assert "there is no guess" in result.summary()
