@@ -34,13 +34,27 @@ class FurtherRun:
         minimize = first.minimize if asked.minimize is None else asked.minimize
         scale = Bounded(0, 1) if first.duels else asked.scale
         noise = scale.scaled(-1 if minimize else 1)
-        problem = attrs.evolve(first, noise=noise, minimize=minimize, early_stop=False)
+        question = question_of(first)
+        stretch = scale.sigma / prepared.noise.sigma if isinstance(prepared.noise, Bounded) else 1
+        epsilon = first.epsilon * (stretch if first.by == "mean" else 1)
+        problem = attrs.evolve(
+            first, noise=noise, epsilon=epsilon, minimize=minimize, early_stop=False
+        )
+        has_units = (
+            first.by == "mean" and not question.is_built_in and question.factors(first) is None
+        )
+        warning = (
+            f"The numbers given for {question.flags()} are used as they are, though they were "
+            f"chosen for ratings {prepared.noise}, and these are {scale}."
+        )
         prepared = attrs.evolve(
             prepared,
-            settings=attrs.evolve(prepared.settings, noise=scale, minimize=minimize),
+            settings=attrs.evolve(
+                prepared.settings, noise=scale, epsilon=epsilon, minimize=minimize
+            ),
             noise=scale,
-            problem=posed(question_of(first), problem),
-            warnings=(),
+            problem=posed(question, problem),
+            warnings=(warning,) if has_units and scale != prepared.noise else (),
         )
         arm_set = ArmSet(names=first.names, unit="ratings", facts=lambda: {"Question": asked.text})
         self._source = source = _Answers(name, people)

@@ -116,7 +116,38 @@ def forecasts(seeds: int) -> Iterator[list[str]]:
         yield [study, f"{people:,}", *(", ".join(map(str, part)) for part in (means, medians))]
 
 
+def rule_out(seed: int, drift: bool, turn: float) -> Board:
+    """300 items and 320 people. After a third of them, the crowd is harsher by `turn`."""
+    rng, people = np.random.default_rng(seed), iter(range(320))
+    levels = rng.permutation(4 - 0.01 * np.arange(300))
+
+    def person(board: Board) -> Row:
+        assert board.urgency is not None
+        arms = np.flatnonzero(session_ratings(board.urgency, SESSION, rng, 1))
+        means = levels[arms] - turn * (next(people) > 320 / 3)
+        return Row(arms, np.rint(rng.normal(means, 0.9)).clip(1, 5), 0 * arms)
+
+    problem = attrs.evolve(TEST, n=300, k=10, people=320, drift=drift, names=list(map(str, levels)))
+    board = asyncio.run(run_in_waves(RACE, problem, person, 20))[1]
+    board.state = board.state[np.argsort(-levels)]
+    return board
+
+
+def many_items(seeds: int) -> Iterator[list[str]]:
+    count = max(seeds // 10, 1)
+    for name, drift, turn in (
+        ("steady", False, 0),
+        ("steady, with `--drift`", True, 0),
+        ("1.5 harsher after a third, against the assumption", False, 1.5),
+    ):
+        out = np.array([rule_out(seed, drift, turn).state == 2 for seed in range(count)])
+        sizes = out.sum(axis=1)
+        wrong = out[:, :10].any(axis=1).sum()
+        yield [name, f"{sizes.mean():.0f}", f"{sizes.min()}", f"{wrong} of {count}"]
+
+
 TABLES = {
+    "people-many": (many_items, ["crowd", "ruled out, mean", "fewest", "wrong"]),
     "people": (costs, ["study", "people, mean", "median", "9 in 10", "wrong"]),
     "people-errors": (errors, ["crowd", "`proven`", "`--approximate`"]),
     "people-plan": (forecasts, ["study", "people in the pilot", "forecast mean", "median"]),

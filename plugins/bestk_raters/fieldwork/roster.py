@@ -276,7 +276,9 @@ class Roster:
         self._count(rater, "misses", sign * task.missed)
 
     def _count_turn(self, turn: Turn) -> None:
-        self._count(turn.rater, "counted", len(turn.values()))
+        for task in turn.tasks:
+            places = {credit.position for credit in task.screen.credits if not credit.role}
+            self._count(turn.rater, "counted", len(places) * (task.state == "answered"))
         for credit, value in turn.ratings():
             if value is not None:
                 self._score(credit.item, value)

@@ -137,7 +137,7 @@ def _methods(about: dict[str, str]) -> Iterator[str]:
         "Of {Recruited} people who began, {People} are in the analysis.",
         "Left out: {Excluded}.",
         "Still in their session: {At work}.",
-        "Those in the analysis gave {Ratings each} ratings each, and {Ratings} in all.",
+        "Each person in the analysis gave {Ratings each} ratings of the items, {Ratings} in all.",
         "The median session took {Median minutes} minutes.",
     ):
         with suppress(KeyError):

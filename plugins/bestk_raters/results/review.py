@@ -31,7 +31,7 @@ def remarks(roster: Roster, result: Result) -> Iterator[str]:
         if role in result.facts:
             yield f"{role}, on every screen: {result.facts[role]}."
     if screened := sum(rater.screened for rater in roster.raters.values()):
-        yield f"People whom their ratings of the hidden reference screened out: {screened:,}."
+        yield f"People screened out by their ratings of the hidden reference: {screened:,}."
 
 
 def conduct_warnings(roster: Roster, result: Result) -> Iterator[str]:

@@ -76,6 +76,7 @@ def test_an_anchor_and_a_hidden_reference_are_on_every_screen_and_never_selected
             places.add(texts.index(f"o{texts[0][1]}"))
     rows, result = study.export(), study.wait()
     assert len(places) > 2
+    assert (result.facts["Ratings each"], result.facts["Ratings"]) == ("6", "24")
     assert (result.selected, result.samples, len(result.arms)) == (["a"], 24, 3)
     assert (result.facts["Hidden reference"], result.facts["Anchor"]) == (
         '"o" (mean 100)',
@@ -135,6 +136,13 @@ def test_a_further_question_is_analysed_beside_the_first_and_survives_a_restart(
     }
     assert Result.from_dict(bestk("status", "items.bestk", "--json").json) == result
     assert "effort: How much effort?" in bestk("status", "items.bestk").out
+
+
+def test_on_another_scale_the_tolerance_is_stretched_and_a_margin_is_warned_of(serve):
+    options = {"k": None, "versus": "b", "margin": 0.5, "epsilon": 0.2}
+    effort = serve(VOICES, QUESTIONS, people=5, **options).interrupt().further["effort"]
+    assert effort.epsilon_requested == 0.5
+    assert "--margin are used as they are" in effort.warnings[0]
 
 
 def test_a_skip_is_a_skip_of_every_question(serve):

@@ -16,6 +16,7 @@ import pytest
 
 from bestk_framework import BackendError, InputError
 from bestk_framework.plugin import Journal
+from bestk_raters.fieldwork.tables import lay_out
 
 HERE = Path(__file__).parent
 RUN = ("run", "raters", "items.csv", "-k", 1, "--port", 0, "--grace", 0)
@@ -92,6 +93,25 @@ def test_a_journal_of_format_1_still_goes_on(serve, tmp_path):
     assert study.join("ann").ask().json()["outcome"] == "completed"
     assert len(study.join("bob").rate_all()[0]) == 3
     assert study.dashboard()["counted"] == len(study.rows("counted")) == 8
+
+
+@pytest.mark.parametrize(("name", "skips"), [("sessions", 0), ("budget", 0), ("budget", 1)])
+def test_tables_of_format_2_keep_every_cell_and_own_up_to_their_skips(root, tmp_path, name, skips):
+    shutil.copy(root / f"tests/formats/format-2/{name}.bestk", tmp_path)
+    tables = {"raters_people": ("[]",), "raters_blocks": (), "raters_tasks": ("{}",)}
+    with Journal(tmp_path / f"{name}.bestk") as journal:
+        with journal.transaction() as db:
+            db.execute("UPDATE raters_tasks SET state = 'answered' WHERE state = 'skipped'")
+            if skips:
+                db.execute("UPDATE raters_tasks SET state = 'skipped' WHERE block IS NOT NULL")
+        before = {table: journal.query(f"SELECT * FROM {table}") for table in tables}
+        lay_out(journal)
+        for table, added in tables.items():
+            assert before[table]
+            assert journal.query(f"SELECT * FROM {table}") == [row + added for row in before[table]]
+        state = journal.get("raters")
+    assert (state["format"], state["skips_left_out"]) == (3, bool(skips))
+    assert state["designs"] == ["adaptive"] * (name == "sessions")
 
 
 def test_a_study_of_a_newer_format_is_refused(serve):
