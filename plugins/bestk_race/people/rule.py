@@ -51,7 +51,7 @@ class PeopleRule:
         self.problem, self.sampler, self.board = problem, sampler, board
         noise, n = problem.noise, problem.n
         self.scale = (noise.low, noise.high) if isinstance(noise, Bounded) else None
-        self._share_delta(1.0 if question_of(problem).uses_intervals else 0.0)
+        self._share_delta(0.0)
         self.offered, self.skipped = np.zeros((2, n))
         #: Whether a skip counts as the worst rating that it could have been.
         self.charges = bool(self.scale or problem.by == "wins") and not problem.approximate
@@ -79,7 +79,7 @@ class PeopleRule:
         decided before any is seen.
         """
         problem, question = self.problem, question_of(self.problem)
-        if problem.by == "wins" or problem.drift or not self.scale or question.uses_intervals:
+        if problem.by == "wins" or problem.drift or not self.scale:
             return False
         room = len(np.unique(first.arms)) - problem.k
         return question.reference is None and 2 * room < problem.n - problem.k
@@ -92,15 +92,12 @@ class PeopleRule:
             self.intervals = OwnIntervals(problem.n, noise, problem.delta * (share or 1))
         if share:
             self.board.assume(STEADY_CROWD)
-        # A question about the intervals alone reads no bound on a pair.
-        rest = attrs.evolve(problem, delta=problem.delta * ((1 - share) or 1))
+        rest = attrs.evolve(problem, delta=problem.delta * (1 - share))
         self.evidence = UnevenPairs(rest, self.board, self._tighten)
 
     def _tighten(self, table: PairTable, strengths: Floats) -> PairBounds:
         if not (self.intervals and self._intervals_decide):
             return table
-        if question_of(self.problem).uses_intervals:
-            return self.intervals.bounds()
         own, within_people = self.intervals.bounds(), self.intervals.around(strengths)
         return WithIntervals(table, own, within_people, self.problem.k)
 

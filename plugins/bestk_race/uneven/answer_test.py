@@ -34,6 +34,8 @@ MOST_AT_RISK = 0.99
 DEVIATIONS, LEAST_TO_APPROXIMATE = 4.0, 20
 #: But people who have all agreed so far may yet differ by this part of the scale.
 LEAST_SPAN = 0.1
+#: Nor is their agreement trusted while a loss for this share of people could have been missed.
+RARE_LOSS = 0.1
 
 
 class AnswerTest(abc.ABC):
@@ -70,7 +72,11 @@ class AnswerTest(abc.ABC):
         lead = np.maximum(means * seen / (seen + 2), np.sqrt(variances / (seen + 2)))
         span = np.full(len(keys), table.span)
         if self.problem.approximate:
-            known = seen >= LEAST_TO_APPROXIMATE
+            # Equal differences say nothing of a loss, until a rare one would have shown.
+            steady = table.is_steady(*pairs) & (
+                (1 - RARE_LOSS) ** seen > self.problem.delta / self.problem.n
+            )
+            known = (seen >= LEAST_TO_APPROXIMATE) & ~steady
             guess = np.clip(DEVIATIONS * np.sqrt(variances), LEAST_SPAN * span, span)
             span = np.where(known, guess, span)
         stakes = np.minimum(lead / (variances + means**2), MOST_AT_RISK / span)

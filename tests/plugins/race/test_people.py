@@ -236,3 +236,11 @@ def test_the_same_rows_certify_the_same_whatever_tolerance_is_asked():
         return study(rate, 3, by="wins", people=25, epsilon=epsilon)[1].tolerance
 
     assert 0.1 < tolerances(0) == tolerances(0.1) < 1
+
+
+def test_the_approximation_trusts_no_agreement_that_a_loss_for_one_in_ten_could_hide_behind():
+    rng = np.random.default_rng(0)
+    rate = lambda arms: [0.899, 1, 0.89 + 0.005 * rng.random()]  # noqa: E731
+    people, board = study(rate, 3, approximate=True)
+    assert (answer(board), board.tolerance) == ([1], 0)
+    assert people >= math.log(0.05) / math.log(0.9)
