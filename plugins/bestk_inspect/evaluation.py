@@ -6,8 +6,8 @@ Inspect allows one evaluation in a process at a time, and a sample's ID once in 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import Context, copy_context
 from typing import Any
 
@@ -17,7 +17,7 @@ from inspect_ai._eval.task.images import capture_task_input_media, materialize_s
 from inspect_ai.dataset import MemoryDataset
 from inspect_ai.dataset import Sample as InspectSample
 from inspect_ai.log import EvalLog, EvalSample
-from inspect_ai.util._display import init_display_type
+from inspect_ai.util._display import display_type, display_type_initialized, init_display_type
 
 from bestk_framework import BackendError, Sample, current_draw
 
@@ -46,11 +46,10 @@ class Evaluation:
         if self.is_closed:
             return
         self.has_started = True
-        init_display_type("none")
         tasks = TaskSource.from_tasks([arm.task for arm in self.arms], task_complete=self._ended)
         # Every task has to be running, or a call would wait for ever.
         fixed: dict[str, Any] = {"model": None, "max_tasks": len(self.arms), "fail_on_error": False}
-        with self._scope:
+        with _no_display(), self._scope:
             try:
                 await eval_async(tasks, **(DEFAULTS | self._options | fixed))
             except Exception as error:
@@ -82,6 +81,17 @@ class Evaluation:
         if log.error or not self.is_closed:
             why = log.error.message if log.error else f"its status is {log.status}"
             self.abort(BackendError(f"Inspect ended the task for {log.eval.model}: {why}"))
+
+
+@contextmanager
+def _no_display() -> Iterator[None]:
+    """It would fight with bestk's progress. Turning it off silences `rich.print` too."""
+    before = display_type() if display_type_initialized() else "plain"
+    init_display_type("none")
+    try:
+        yield
+    finally:
+        init_display_type(before)
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import anyio
 import pytest
+import rich
 
 from bestk_framework import BackendError, InputError, SampleError, select, select_sync
 from bestk_inspect import InspectTask
@@ -272,6 +273,12 @@ def test_the_callers_task_is_left_as_it_was(quiz, pair):
     task = quiz(3)
     race(task, {"mine": pair[0], "theirs": pair[1]}, {"epochs": 2})
     assert (len(task.dataset), task.model, task.epochs, task.sample_source) == (3, None, None, None)
+
+
+def test_inspect_prints_nothing_and_does_not_leave_the_console_silent(quiz, pair, capsys):
+    race(quiz(2), pair)
+    rich.print("still here")
+    assert capsys.readouterr().out == "still here\n"
 
 
 def test_an_image_file_reaches_the_model(ai, quiz, root):
