@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from bestk_framework import Result, select_sync
-from bestk_framework.plugin import ArmSet, Floats, Ints, case_order, counter_rng
+from bestk_framework.plugin import ArmSet, Floats, Ints, Stopped, case_order, counter_rng
 
 from .fits import Cell, Fits
 
@@ -20,14 +20,14 @@ def race(fits: Fits, names: Sequence[str], budget: int | None, **options: Any) -
     """The best candidate of those that are not seen to fail, or None if they all do.
 
     A candidate that fails may have put others out already, so the race then starts again without
-    it, on the fits that it has.
+    it, on the fits that it has. If no budget is left for that, the answer is None too.
     """
     splits = fits.done.shape[1]
     while len(entrants := np.flatnonzero(~fits.failed)):
-        # A new race begins with the same split, so one fit of each entrant is paid for already.
-        paid = int(fits.done[entrants].any(axis=1).sum())
-        left = budget and budget - len(fits.outcomes) + paid
-        scores = _Scores(fits, entrants)
+        left = budget
+        if budget and fits.outcomes:
+            left = max(budget - int(fits.done[fits.failed].sum()), len(entrants))
+        scores = _Scores(fits, entrants, budget)
         arm_set = ArmSet(
             names=[names[i] for i in entrants.tolist()],
             simulator=scores,
@@ -41,7 +41,8 @@ def race(fits: Fits, names: Sequence[str], budget: int | None, **options: Any) -
         if len(names) == 1:  # Nothing was raced, but a search has a score.
             fits.scores((0, split) for split in range(splits)[:budget])
         if result and not fits.failed[entrants].any():
-            return _with_all_fits(result, fits, entrants)
+            is_blind = not fits.done[names.index(result.selected[0])].any()
+            return None if is_blind else _with_all_fits(result, fits, entrants)
     return None
 
 
@@ -56,15 +57,19 @@ class _Scores:
     and Ctrl-C or an error ends them at once, as in any search.
     """
 
-    def __init__(self, fits: Fits, entrants: Ints) -> None:
-        self._fits, self._entrants = fits, entrants
+    def __init__(self, fits: Fits, entrants: Ints, budget: int | None) -> None:
+        self._fits, self._entrants, self._budget = fits, entrants, budget
         self._requests: SimpleQueue[list[Cell] | None] = SimpleQueue()
         self._answers: SimpleQueue[Floats | None] = SimpleQueue()
 
     def draw(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
         owners, slots = counter_rng.slots_of(arms, starts, counts)
         splits = case_order(self._fits.done.shape[1], seed)[slots]
-        self._requests.put(list(zip(self._entrants[owners].tolist(), splits.tolist(), strict=True)))
+        candidates, done = self._entrants[owners], self._fits.done
+        # The race's own budget does not count what an abandoned race fitted and this one skips.
+        if self._budget and done.sum() + (~done[candidates, splits]).sum() > self._budget:
+            raise Stopped("budget")
+        self._requests.put(list(zip(candidates.tolist(), splits.tolist(), strict=True)))
         if (scores := self._answers.get()) is None:
             raise _Abandoned
         return scores

@@ -28,8 +28,9 @@ def cv_results(fits: Fits, layout: Callable[[list[Outcome]], dict[str, Any]]) ->
             values = np.reshape([outcome[key] for outcome in outcomes], fits.done.shape)
         else:
             values = np.column_stack([table[f"split{i}_{key}"] for i in range(fits.done.shape[1])])
-        table[f"mean_{key}"] = values.mean(axis=1, where=fits.done)
-        table[f"std_{key}"] = values.std(axis=1, where=fits.done)
+        with warnings.catch_warnings(action="ignore"):  # A budget may leave one with no fits.
+            table[f"mean_{key}"] = values.mean(axis=1, where=fits.done)
+            table[f"std_{key}"] = values.std(axis=1, where=fits.done)
         if f"rank_{key}" in table:
             table[f"rank_{key}"] = _ranks(table[f"mean_{key}"])
     return table | {"n_fits": fits.done.sum(axis=1)}

@@ -253,6 +253,17 @@ def test_the_budget_is_never_passed(budget, last):
     assert search.result_.status == "budget"
 
 
+@pytest.mark.filterwarnings("ignore", "error::RuntimeWarning:numpy")
+@pytest.mark.parametrize("budget", [40, 130])
+def test_the_budget_holds_when_a_new_race_asks_for_other_splits(budget):
+    """With a scale and many settings, each has its own order of the splits."""
+    table = np.random.default_rng(1).uniform(size=(30, 40)) ** np.linspace(0.1, 4, 40)
+    table[:, 3] = np.nan
+    search = raced(table, budget=budget, scale=(0, 1))
+    assert Lookup.fitted == search.cv_results_["n_fits"].sum() <= budget
+    assert search.best_score_ > 0.5
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
