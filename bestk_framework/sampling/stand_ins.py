@@ -138,7 +138,7 @@ class StandIns:
         advice = " If a value depends only on its seed, give --trust-repeats."
         return (
             f"Calls that were cut off and made again: {self._repeats:,}. Slow calls may score "
-            f"differently, {so}.{advice * (not self._problem.drift)}"
+            f"differently, {so}.{advice * (not (self._problem.drift or self._slot_map.orders))}"
         )
 
     @property

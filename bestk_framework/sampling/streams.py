@@ -251,16 +251,21 @@ class Streams:
     def claim_after(self, first: Place, most: int, round_up: bool) -> list[Place]:
         """Claim up to `most` free slots to go in a batch with `first`.
 
-        With `round_up` they may lie beyond the request, but leave the other streams as much budget.
+        With `round_up` they may lie beyond the request. A batch leaves the other streams as much
+        budget as it takes, so that the last of it does not all go to one.
         """
         index, stream = first[0], self._streams[first[0]]
         places: list[Place] = []
         free = (slot for slot in range(first[1] + 1, stream.end) if slot not in stream.open)
+        others = len(self.requested) - 1
         for slot in islice(free, most):
-            if round_up and slot >= stream.wanted:
-                may = self.can_spare(index, (slot - stream.wanted) * (len(self.requested) - 1))
+            if slot < stream.wanted:
+                theirs = max(self.unclaimed - (stream.wanted - slot), 0)
+                may = self._budget.affords([index], min(theirs, len(places) * others))
+            elif round_up:
+                may = self.can_spare(index, (slot - stream.wanted) * others)
             else:
-                may = self.may_claim(index, slot) and not first[1] < stream.wanted <= slot
+                may = first[1] >= stream.wanted and self.may_claim(index, slot)
             if not may:
                 break
             self.claim(index, slot)

@@ -57,6 +57,13 @@ def test_the_slow_arms_benchmark_runs(benchmark, root):
     assert "workers busy" in benchmark("slow_arms.py", root / "examples/ratings.csv", "--seeds", 1)
 
 
+def test_the_crash_benchmark_runs(benchmark):
+    printed = benchmark(
+        "crashes_and_hangs.py", "crashes", "--seeds", 1, "--gap", 0.5, "--workers", 64
+    )
+    assert "certified, proven, arm 0" in printed
+
+
 def test_the_study_benchmark_runs(benchmark):
     assert "ms at 5,000" in benchmark("study_speed.py", "--questions", 2)
 

@@ -24,7 +24,7 @@ def models(batches, trouble=lambda name, cases: None, size=16):
 
     async def score(name, cases):
         batches.append((name, cases))
-        await anyio.sleep(0.5)
+        await anyio.sleep(0.05)
         return trouble(name, cases) or [right(name, case) for case in cases]
 
     return {name: Batched(partial(score, name), size) for name in CHANCES}
@@ -34,7 +34,7 @@ def scored(batches):
     return Counter((name, case) for name, cases in batches for case in cases)
 
 
-@pytest.mark.parametrize("options", [{}, {"timeout": 1}, {"rate": 1}, {"journal": "run.bestk"}])
+@pytest.mark.parametrize("options", [{}, {"timeout": 1}, {"rate": 10}, {"journal": "run.bestk"}])
 def test_batches_are_whole_and_score_no_case_twice(race, bestk, options):
     result = race(models(batches := []), cases=CASES, **options)
     assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["a"])
@@ -45,7 +45,7 @@ def test_batches_are_whole_and_score_no_case_twice(race, bestk, options):
 def test_a_rest_leaves_the_batches_whole(race):
     def busy(name, cases):
         if len(batches) == 3:
-            raise RetryAfter(30)
+            raise RetryAfter(1)
 
     race(models(batches := [], busy), cases=range(480), concurrency=1)
     assert {len(cases) for _, cases in batches} == {16}

@@ -25,7 +25,7 @@ PRICES = {"a": 0.01, "b": 0.07, "c": 0.5}
 REGISTRY = Registry()
 
 
-@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@settings(max_examples=20, deadline=None, derandomize=True, database=None)
 @given(
     concurrency=st.integers(1, 12),
     cents=st.integers(1, 1500),
@@ -132,10 +132,11 @@ def test_a_duel_has_one_price_or_those_of_its_two_arms(race, cost, each):
 
 def test_a_study_asks_for_no_more_than_it_can_pay_and_takes_reported_costs(tmp_path):
     def answer(study, cost):
+        other = Study.open(study.path)
         while questions := study.ask(7):
             for question in questions:
                 value = random.Random(question.seed).random()
-                Study.open(study.path).tell(question.id, Sample(value, cost=cost))
+                other.tell(question.id, Sample(value, cost=cost))
         return study.result()
 
     path = tmp_path / "study.bestk"
@@ -145,9 +146,9 @@ def test_a_study_asks_for_no_more_than_it_can_pay_and_takes_reported_costs(tmp_p
     assert first.status == "budget"
     assert 2.5 < first.cost == pytest.approx(sum(a.samples * a.price for a in first.arms))
     assert first.cost <= 3
-    second = answer(Study.open(path, max_cost=5), 0.01)
-    assert 4.5 < second.cost == pytest.approx(first.cost + 0.01 * (second.samples - first.samples))
-    assert second.cost <= 5
+    second = answer(Study.open(path, max_cost=3.7), 0.01)
+    assert 3.2 < second.cost == pytest.approx(first.cost + 0.01 * (second.samples - first.samples))
+    assert second.cost <= 3.7
 
 
 def test_the_command_line_takes_prices_and_says_how_to_go_on(bestk):

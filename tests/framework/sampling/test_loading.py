@@ -17,7 +17,7 @@ OPTIONS = {"cases": range(300), "scale": "0:1", "noise": None}
 
 
 class Memory:
-    """Four models that take 10 s to load. `trouble` is awaited in each call."""
+    """Four models that take a second to load. `trouble` is awaited in each call."""
 
     def __init__(self, trouble=None):
         self.held, self.loads, self.most, self.trouble = set(), [], 0, trouble
@@ -27,17 +27,17 @@ class Memory:
     async def load(self, name):
         assert name not in self.held
         async with anyio.create_task_group():  # It must be left by the task that entered it.
-            await anyio.sleep(10)
+            await anyio.sleep(1)
             self.held.add(name)
             self.loads.append(name)
             self.most = max(self.most, len(self.held))
             yield name
-            await anyio.sleep(1)
+            await anyio.sleep(0.1)
             self.held.remove(name)
 
     async def score(self, name, cases):
         try:
-            await anyio.sleep(random.Random(cases[0]).random())
+            await anyio.sleep(random.Random(cases[0]).random() / 10)
             if self.trouble and len(self.loads) == 2:
                 return await self.trouble(cases)
         finally:
@@ -66,7 +66,7 @@ def test_a_request_loads_each_arm_once_and_begins_with_the_one_that_is_loaded(ra
 
     async def wait(coin, value):
         calls.append(coin.name)
-        await anyio.sleep(random.Random(len(calls)).random())
+        await anyio.sleep(random.Random(len(calls)).random() / 10)
 
     calls = []
     race(coins(1, 1, 1, 1, wait=wait), resident=1, algorithm=Algorithm("a", three_rounds, "proven"))
@@ -89,7 +89,7 @@ async def hangs(cases):
 @pytest.mark.parametrize("resident", [1, None])
 def test_an_arm_is_released_after_an_error_or_a_cancellation(in_virtual_time, trouble, resident):
     async def run():
-        with anyio.move_on_after(60), suppress(SampleError):
+        with anyio.move_on_after(20), suppress(SampleError):
             await select(memory.arms, 1, resident=resident, **OPTIONS)
 
     memory = Memory(trouble)
