@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..model.sampler import Batch
-from ..model.slots import SlotMap
+from ..model.slots import SlotMap, case_order
 from ..model.vocabulary import Floats
 from ..storage.cases import labels
 
@@ -40,7 +40,7 @@ class Regressions:
         gains = self._sign * (ours[:shared] - theirs[:shared])
         worse = np.flatnonzero(gains < 0)
         rows = worse[gains[worse].argsort(kind="stable")[:MOST_CASES]].tolist()
-        indices = np.argsort(slot_map.rows)[rows].tolist()
+        indices = case_order(slot_map.size or 0, slot_map.order_seed)[rows].tolist()
         texts = labels([(slot_map.cases or ())[index] for index in indices])
         cases = [
             {"index": index, "case": text, "score": ours[row].item(), "was": theirs[row].item()}

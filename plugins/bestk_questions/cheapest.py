@@ -23,7 +23,7 @@ from bestk_framework.plugin import (
     within,
 )
 
-from .margin import MARGIN, check_size, checked_margin
+from .margin import MARGIN, R, check_size, checked_margin
 
 #: Every pair's bound is read at each step.
 MOST_ARMS = 1500
@@ -81,7 +81,7 @@ class Cheapest(Question):
         claim = f"{name} is {asked}"
         if result.epsilon:  # The tolerance is on the margin, and not on the price.
             claim += f", with that margin{within(result)}"
-        others = self._alternatives(result) if result.status == "certified" else []
+        others = self._alternatives(result)
         tie = f"Not ruled out at the same price: {named(others, noun, 'other')}."
         return Description(
             asked=asked,
@@ -93,16 +93,33 @@ class Cheapest(Question):
             weighs_prices=True,
         )
 
+    def record(self, result: R) -> R:
+        others = set(self._alternatives(result))
+        arms = [attrs.evolve(a, state="open") if a.name in others else a for a in result.arms]
+        return super().record(attrs.evolve(result, arms=arms))
+
     def _alternatives(self, result: ResultData) -> list[str]:
-        """The arms that cost what the answer does, and are not shown to be too far behind it."""
+        """The arms that cost what a final answer does, and are not shown to be too far behind."""
+        if result.status != "certified":
+            return []
         answer = next(arm for arm in result.arms if arm.selected)
-        sign, limit = -1 if result.minimize else 1, -float(self.margin) * (1 + ROUNDING)
+        limit = -float(self.margin) * (1 + ROUNDING)
+        return [
+            arm.name
+            for arm in result.arms
+            if arm is not answer and arm.price == answer.price
+            if _most_ahead(arm, answer, result) >= limit
+        ]
 
-        def may_do(arm: ArmResult) -> bool:
-            best = arm.difference_lower if result.minimize else arm.difference_upper
-            return arm.price == answer.price and (best is None or sign * best >= limit)
 
-        return [arm.name for arm in result.arms if not arm.selected and may_do(arm)]
+def _most_ahead(arm: ArmResult, answer: ArmResult, result: ResultData) -> float:
+    """A bound on its lead. An analysis has no differences, but its intervals hold at once."""
+    ends = [arm.difference_lower, arm.difference_upper]
+    if result.is_analysis:
+        pairs = (arm.lower, answer.upper), (arm.upper, answer.lower)
+        ends = [None if own is None or other is None else own - other for own, other in pairs]
+    best = ends[not result.minimize]
+    return np.inf if best is None else -best if result.minimize else best
 
 
 class CheapestGoal(Goal):

@@ -32,10 +32,10 @@ class Chart:
     labels: Sequence[tuple[float, float, str]] = ()
 
 
-def extent(arms: Iterable[ArmResult]) -> Axis | None:
-    """An axis that holds these arms' means and intervals, if they have any."""
+def extent(arms: Iterable[ArmResult], *marks: float) -> Axis | None:
+    """An axis that holds these arms' means and intervals, if they have any, and the marks."""
     known = [x for arm in arms for x in (arm.mean, arm.lower, arm.upper) if x is not None]
-    return axes.linear(min(known), max(known)) if known else None
+    return axes.linear(min([*known, *marks]), max([*known, *marks])) if known else None
 
 
 def interval(arm: ArmResult, axis: Axis) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -36,7 +37,9 @@ class Ranking:
         self.has_differences = any(arm.difference is not None for arm in shown)
         self.has_failures = any(arm.failures for arm in self.arms)
         self.has_prices = all(arm.price is not None for arm in self.arms)
-        self.axis = charts.extent(map(self.drawn, shown))
+        #: The difference that an arm must reach.
+        self.bar = view.description.bar
+        self.axis = charts.extent(map(self.drawn, shown), *[self.bar] * bool(self.bar))
         self._resolution = _resolution(shown)
         self._difference_resolution = _resolution([_as_difference(arm) for arm in shown])
 
@@ -52,6 +55,12 @@ class Ranking:
     def drawn(self, arm: ArmResult) -> ArmResult:
         """The arm with what its dot and bar show as its mean and bounds."""
         return _as_difference(arm) if self.draws_differences else arm
+
+    def is_exact(self, arm: ArmResult) -> bool:
+        """Whether its interval has closed, as at the end of a list."""
+        return None not in (arm.lower, arm.upper) and math.isclose(
+            arm.lower or 0, arm.upper or 0, rel_tol=1e-13
+        )
 
     def value(self, number: float | None) -> str:
         return "–" if number is None else axes.figures(number, self._resolution)

@@ -118,7 +118,7 @@ def _confidence(view: View) -> Figure:
 
 def _tolerance(view: View) -> Figure:
     result = view.result
-    if result.epsilon is None or not result.has_claim:
+    if result.epsilon is None or not (result.has_claim and view.has_claim):
         return Figure("Tolerance", "none", "no limit to the error")
     if not result.epsilon:
         return Figure("Tolerance", "0", view.exact)

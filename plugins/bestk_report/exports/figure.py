@@ -55,8 +55,9 @@ def _draw(panel: Axes, view: View) -> None:
         )
     label = view.measure.heading.capitalize()
     if ranking.draws_differences:
-        panel.axvline(0, color=_MARK, linestyle="--", linewidth=0.8)
+        panel.axvline(ranking.bar, color=_MARK, linestyle="--", linewidth=0.8)
         label = f"Difference from {view.description.differences_from}"
+        label += " (the margin is dashed)" * bool(ranking.bar)
     names = [printable(arm.name) for arm in arms]
     names = [x if len(x) <= _LONGEST_NAME else x[: _LONGEST_NAME - 1] + "…" for x in names]
     panel.set_yticks(range(len(arms)), names)

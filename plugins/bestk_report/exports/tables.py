@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bestk_framework.cli import printable
+from bestk_framework.cli import money, printable
 from bestk_framework.plugin import View, spreadsheet_text
 
 from ..ranking import Ranking
@@ -51,7 +51,8 @@ def write_latex(path: Path, record: Record) -> None:
 
 def latex(text: str) -> str:
     escaped = "".join(_SPECIAL.get(character, character) for character in printable(text))
-    return re.sub(r"(?<!\S)''", "``", escaped)
+    # TeX would join the hyphens of a name such as "--fast" into a dash.
+    return re.sub(r"(?<!\S)''", "``", re.sub("-(?=-)", "-{}", escaped))
 
 
 def _table(view: View) -> Iterator[str]:
@@ -70,7 +71,8 @@ def _table(view: View) -> Iterator[str]:
         row = {"Option": f"\\textbf{{{name}}}" if view.is_chosen(arm) else name}
         row[view.measure.heading.capitalize()] = number(value(arm.mean))
         if ranking.has_bounds:
-            row["Interval"] = span(value(arm.lower), value(arm.upper))
+            ends = span(value(arm.lower), value(arm.upper))
+            row["Interval"] = "exact" if ranking.is_exact(arm) else ends
         if ranking.draws_differences:
             ends = span(difference(arm.difference_lower), difference(arm.difference_upper))
             own = f"{number(difference(arm.difference))} {ends}"
@@ -78,10 +80,12 @@ def _table(view: View) -> Iterator[str]:
         if result.order or result.model:
             row["Rank"] = ranking.ranks(arm).replace("–", "--")
         row[latex(result.unit.capitalize())] = f"{arm.samples + (arm.known or 0):,}"
+        if view.description.weighs_prices:
+            row["Price"] = money(arm.price or 0)
         rows.append(row)
     caption = [result.facts.get("Question", ""), view.verdict, *view.details]
     caption += [
-        "The answer is in bold.",
+        "The answer is in bold." * bool(ranking.chosen),
         "Each interval is for one mean by itself." * ranking.has_bounds,
     ]
     yield from (

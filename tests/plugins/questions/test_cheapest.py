@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from bestk_analyze import analyze
 from bestk_framework import Bounded, InputError, select_sync
 from bestk_framework.plugin import CaseEvidence, MatrixBounds, Problem, posed
 from bestk_gaussian import Gaussian
@@ -101,3 +102,11 @@ def test_bounds_that_have_failed_never_make_a_rejected_arm_the_answer():
     goal.read(MatrixBounds(lower), scores)
     lower[1, 0] = 0.2
     assert goal.read(MatrixBounds(lower), scores).selected.tolist() == [2]
+
+
+def test_an_analysis_rules_out_only_the_far_worse_at_the_same_price(tmp_path):
+    rows = [f"{i},a,1\n{i},b,1\n{i},poor,0\n" for i in range(99)]
+    (tmp_path / "t.csv").write_text("case,model,score\n" + "".join(rows))
+    result = analyze(tmp_path / "t.csv", scale="0:1", cheapest=True, margin=0.3, cost=1)
+    assert [arm.state for arm in result.arms] == ["accepted", "open", "rejected"]
+    assert [result.passed(name) for name in ("a", "b", "poor")] == [True, None, False]

@@ -231,3 +231,11 @@ def test_a_change_that_only_crashes_gets_no_guess():
     result = select_sync({"new": lambda _: 1 / 0}, known={"main": [1] * 9}, cases=range(9), **gate)
     assert (result.status, result.passed("new")) == ("failed", None)
     assert "there is no guess" in result.summary()
+
+
+@pytest.mark.parametrize("known", [None, {"main": [1.0] * 60}])
+def test_the_cases_that_got_worse_are_the_ones_named(known):
+    arms = {"main": lambda case: 1.0, "new": lambda case: float(case % 10 != 3)}
+    gate = {"versus": "main", "margin": 0.1, "scale": "0:1", "seed": 1}
+    worse = select_sync(arms, cases=range(60), known=known, **gate).regressions["new"]["cases"]
+    assert [int(each["case"]) % 10 for each in worse] == [3] * 5

@@ -69,3 +69,22 @@ def test_the_command_to_repeat_a_run_names_its_journal(bestk, read):
     bestk(*RUN)
     bestk("report", "j", "-o", "report.html")
     assert "--journal j" in read().command
+
+
+def test_latex_says_only_what_its_table_shows(tmp_path):
+    arms = {"--fast": lambda case: case % 2, "slow": lambda case: 1 - case % 2}
+    usual = {"cases": range(10), "scale": "0:1", "margin": 0, "report": tmp_path / "t.tex"}
+    select_sync(arms, cheapest=True, cost={"--fast": 2, "slow": 0.25}, **usual)
+    assert "\n-{}-fast & $0.500$ & exact & 10 & 2 \\\\" in usual["report"].read_text()
+    select_sync(arms, versus="slow", budget=4, **usual)
+    assert "bold" not in usual["report"].read_text()
+
+
+@pytest.mark.parametrize(("options", "side"), [([], -1), (["--minimize"], 1)])
+def test_an_undecided_gate_marks_the_margin_and_claims_no_tolerance(report, options, side):
+    gate = ["--versus", "0", "--margin", 0.5, "--budget", 40, *options]
+    _, page = report("gaussian", "--means", "0,0", *gate)
+    line = float(re.search(r'class="zero" style="left:([\d.]+)%', page.source)[1])
+    zero = float(re.search(r'<span style="left:([\d.]+)%">0(\.0)?<', page.source)[1])
+    assert side * (line - zero) > 0
+    assert "Confidence none nothing is guaranteed Tolerance none" in page.text
