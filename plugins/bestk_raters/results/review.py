@@ -9,6 +9,7 @@ from itertools import product
 from statistics import StatisticsError, correlation, fmean
 
 from bestk_framework import Result
+from bestk_framework.plugin import ResultData
 
 from ..design.roles import ROLES
 from ..fieldwork.roster import Rater, Roster
@@ -134,7 +135,7 @@ def _displaced_ratings(roster: Roster, result: Result) -> Iterator[str]:
         )
 
 
-def margin(result: Result, means: Mapping[str, float]) -> float:
+def margin(result: ResultData, means: Mapping[str, float]) -> float:
     """By how much the worst selected item leads the best of the others, going by these means."""
     sign, selected = -1 if result.minimize else 1, set(result.selected)
     chosen = [sign * mean for name, mean in means.items() if name in selected]
