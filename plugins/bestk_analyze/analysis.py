@@ -21,6 +21,7 @@ from bestk_framework.plugin import (
 from bestk_reading import ASSUMED_SCALE, Ratings
 
 from . import remarks
+from .blanks import short_item
 from .bradley_terry import ByStrength
 from .forecast import growth
 from .means import ByMeans
@@ -72,8 +73,8 @@ def analyze_ratings(
     is_unscaled = method.needs_scale and isinstance(problem.noise, Estimated)
     is_tested = bool(settings.approximate or model or crossed or (is_unscaled and panel))
     verdicts = Verdicts.of(method, method.tested(crossed) if is_tested else method.proven())
-    is_charged = False
-    if method.has_gaps and method.can_charge and not is_tested:
+    has_gaps, is_charged = bool(method.blanks or method.lacks_pairs), False
+    if has_gaps and method.can_charge and not is_tested:
         strict = Verdicts.of(method, method.proven(charge_gaps=True))
         is_suspect = method.blanks is not None and method.blanks.overrepresented is not None
         if is_suspect or strict.say_as_much_as(verdicts):
@@ -83,10 +84,16 @@ def analyze_ratings(
     # A row is charged for its blanks only where it has the item at all.
     lacks_items = method.needs_scale and (not panel or panel.has_gaps)
     drops_failures = lacks_items and remarks.has_failed_runs(ratings)
-    is_doubtful = ratings.caveat or drops_failures or method.has_gaps > is_charged
+    filled = method.blanks.filled(0) if method.blanks else panel
+    short = short_item(filled) if filled else None
+    drops_gaps = has_gaps > is_charged or short is not None
+    is_doubtful = ratings.caveat or drops_failures or drops_gaps
     assumes_scale = is_unscaled and not is_tested
     noise = ratings.noise(None) if assumes_scale else plain.noise.scaled(method.sign)
-    gaps = list(remarks.on_gaps(ratings, panel, verdicts, is_charged=is_charged))
+    gaps = list(remarks.on_gaps(ratings, panel, verdicts, short, is_charged=is_charged))
+    # Lines that are absent leave no trace but counts that differ.
+    is_uneven = (lacks_items or np.ptp(filled.repeats)) if filled else gaps or np.ptp(ratings.sizes)
+    assumes_like = bool(drops_gaps or is_uneven) and not ratings.are_votes
     is_rated = ratings.noun in ("", "person")
     people = panel.size if panel and panel.kind == "people" else None
     cases = (panel.shared_cases if people else panel.size) if panel else None
@@ -116,7 +123,7 @@ def analyze_ratings(
         ],
         assumptions=[
             *[f"the {cases or 0:,} cases are a random sample too"] * bool(crossed),
-            *["the missing ratings are like those that were given"] * (bool(gaps) > is_charged),
+            *["any missing ratings are like those that were given"] * assumes_like,
         ],
         rows=panel.kind if panel else None,
         people=people,

@@ -37,8 +37,8 @@ class Blanks:
         is_blank = np.isnan(cells) & (responses.items >= 0)
         if not (panel.inner or (is_blank.any() and len(cells) > panel.size)):
             return None
-        if is_wide:  # There an empty cell may never have been asked.
-            is_blank &= ~responses.is_unasked
+        if is_wide:  # There an empty cell beside a rating may never have been asked.
+            is_blank &= ~responses.is_unasked | np.isnan(cells).all(axis=1, keepdims=True)
         row_of = np.full(own.codes.max() + 1, -1)
         row_of[responses.beside(own.codes)] = panel.rows
         within = panel.inner.codes if panel.inner else np.arange(len(cells))[:, None]
@@ -71,6 +71,24 @@ class Blanks:
         items = np.append(given.beside(given.items), self.items)
         responses = Responses(values[:, None], items[:, None], cases=cases)
         return attrs.evolve(panel, responses=responses, rows=rows)
+
+
+def short_item(panel: Panel) -> int | None:
+    """An item that rows rated fewer times than their other items, and unevenly so.
+
+    It may have been asked less often, or its lines may have been dropped: the file cannot say.
+    """
+    if panel.ratings.are_votes or panel.ratings.lists_skips or panel.repeats.max() == 1:
+        return None
+    repeats, rows, items = panel.repeats, panel.scored_rows, panel.owners
+    most_in_row, most_of_item = np.zeros(panel.size), np.zeros(len(panel.ratings.names))
+    np.maximum.at(most_in_row, rows, repeats)
+    np.maximum.at(most_of_item, items, repeats)
+    lacks = np.minimum(most_in_row[rows], most_of_item[items]) - repeats
+    sizes = np.bincount(items)
+    errors = lacks.std() * np.sqrt(sizes * (1 - sizes / sizes.sum()))
+    excess = np.bincount(items, lacks - lacks.mean()) - 0.5 - (_UNEVEN + 1) * errors
+    return int(excess.argmax()) if excess.max() > 0 else None
 
 
 def _implied(panel: Panel, rows: Ints, cases: Ints, items: Ints) -> Ints:

@@ -20,10 +20,9 @@ from bestk_framework.plugin import (
 )
 from bestk_reading import Ratings
 
-from .blanks import Blanks
 from .method import Compared, Method
 from .panel import Panel
-from .t_tests import Estimates, Mask, Overlap, TTests, mean_tests, variances
+from .t_tests import Estimates, Mask, Overlap, TTests, mean_tests, thirds_of, variances
 
 #: Bets on means go down the ranking, past the selected items, until this many differences are used.
 _ENOUGH_DIFFERENCES = 20_000_000
@@ -45,8 +44,7 @@ class ByMeans(Method):
         self.means = self._ratings.means
         self.scores = self.sign * self.means
         self.span = float(np.ptp(ratings.levels)) or 2 * noise.sigma
-        self.blanks = Blanks.of(panel) if panel else None
-        self.has_gaps, self.can_charge = bool(self.blanks), isinstance(problem.noise, Bounded)
+        self.can_charge = isinstance(problem.noise, Bounded)
 
     @cached_property
     def _overlap(self) -> Overlap | None:
@@ -145,5 +143,6 @@ class ByMeans(Method):
         errors = np.sqrt(variances(self._ratings) / sizes)
         # Ratings that are all alike show no spread, so one of them is taken to differ.
         errors = np.where(errors > 0, errors, self.span / sizes)
-        items = Estimates(self.scores, errors, sizes - 1, sizes, self.span)
+        thirds = self.sign * thirds_of(self._ratings)
+        items = Estimates(self.scores, errors, sizes - 1, sizes, self.span, thirds)
         return self._tests if self._has_pairs else None, items

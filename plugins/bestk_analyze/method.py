@@ -52,9 +52,10 @@ class Method(abc.ABC):
     span: float
     #: Above 0 for each pair that can be compared at all. None if all can.
     met: Floats | None = None
-    blanks: Blanks | None = None
-    #: Whether a proof must allow for missing ratings, and whether it then could prove anything.
-    has_gaps = can_charge = False
+    #: Whether some rows must count against a pair that they cannot compare.
+    lacks_pairs = False
+    #: Whether anything could be proven with the missing ratings at their worst.
+    can_charge = False
     needs_scale = False
     #: The name of the model that the scores are fitted by.
     model: str | None = None
@@ -69,6 +70,7 @@ class Method(abc.ABC):
         question = question_of(problem)
         self.problem, self.sign = problem, -1 if problem.minimize else 1
         self._panel, self._goal = panel, question.goal(problem)
+        self.blanks = Blanks.of(panel) if panel else None
         self._has_pairs = problem.n <= MOST_PAIRED and not question.uses_intervals
         #: The level that each pair's bound must reach, if any is other than 0.
         self._aims: Floats | None = None
@@ -93,8 +95,8 @@ class Method(abc.ABC):
             items = items and other_items and items.plus(other_items)
         intervals = None
         if items:
-            radii = items.radii(delta / (2 * self.problem.n))
-            intervals = ArmBounds(self.scores - radii, self.scores + radii)
+            below, above = (items.radii(delta / (2 * self.problem.n), side) for side in (1, -1))
+            intervals = ArmBounds(self.scores - below, self.scores + above)
         if not (pairs and self._has_pairs):
             assert intervals
             return Compared(bounds=intervals, intervals=intervals)

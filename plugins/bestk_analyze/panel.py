@@ -78,13 +78,10 @@ class Panel:
     def _cells(self) -> tuple[Ints, Ints, Floats]:
         """Items, rows and each row's mean rating of each item that it rated, item after item."""
         responses = self.responses
-        keys = responses.beside(responses.items) * self.size + self.rows
+        items = responses.beside(responses.items)
         # Rows mostly come in order, and then sorting by item alone, which is fast, does the work.
-        items = responses.beside(responses.items).astype(
-            np.min_scalar_type(len(self.ratings.names))
-        )
-        order = items.argsort(kind="stable")
-        cells, scores = mean_by_key(keys[order], responses.values[order])
+        order = items.astype(np.min_scalar_type(len(self.ratings.names))).argsort(kind="stable")
+        cells, scores = mean_by_key((items * self.size + self.rows)[order], responses.values[order])
         return *np.divmod(cells, self.size), scores
 
     @property
@@ -101,6 +98,14 @@ class Panel:
     def scored_rows(self) -> Ints:
         """The row of each of `scores`."""
         return self._cells[1]
+
+    @cached_property
+    def repeats(self) -> Ints:
+        """How many ratings each of `scores` is the mean of."""
+        if len(self.scores) == len(self.rows):
+            return np.ones(len(self.rows), dtype=np.int64)
+        keys = self.responses.beside(self.responses.items) * self.size + self.rows
+        return np.unique(keys, return_counts=True)[1]
 
     @cached_property
     def _edges(self) -> Ints:

@@ -115,7 +115,12 @@ def has_failed_runs(ratings: Ratings) -> bool:
 
 
 def on_gaps(
-    ratings: Ratings, panel: Panel | None, verdicts: Verdicts, *, is_charged: bool
+    ratings: Ratings,
+    panel: Panel | None,
+    verdicts: Verdicts,
+    short: int | None,
+    *,
+    is_charged: bool,
 ) -> Iterator[str]:
     """Warnings on what the verdicts mean where ratings are missing."""
     method = verdicts.method
@@ -128,7 +133,7 @@ def on_gaps(
                 yield f"Some ratings are missing, so an item's mean is that of the rest. {_RISK}"
         return
     who = plural(2, panel.noun)
-    if not method.needs_scale and panel.has_gaps and not is_charged:
+    if method.lacks_pairs and not is_charged:
         yield (
             f"Some ratings are missing, so two items are compared among the {who} that have "
             "both. Those may be unlike the rest, so the result is approximate."
@@ -144,6 +149,11 @@ def on_gaps(
                 f"such pairs are parted only if the {who} that have both agree."
             )
         yield warning
+    if short is not None:
+        yield (
+            f"Some ratings may be missing: {who} have fewer of {quoted(ratings.names[short])} "
+            f"than of their other items. So the result is approximate. {_RISK}"
+        )
     if blanks := method.blanks:
         said = f"Some ratings are missing ({len(blanks.items):,}) where one {panel.noun} has others"
         if (item := blanks.overrepresented) is not None:

@@ -27,6 +27,8 @@ BARELY = float(np.finfo(float).tiny)
 _UNLIKE = 3.0
 #: All the ratings of two items are compared if that gives an interval this much narrower.
 _NARROWER = 0.8
+#: Two values are this skewed if one of them comes in a fifth of the rows.
+_SKEWED = 1.5
 #: With one cell in so many filled, a full matrix multiplies faster than a sparse one.
 _DENSE = 4
 
@@ -42,6 +44,8 @@ class Estimates:
     shuffles: Floats
     #: The most that one difference is taken to be.
     span: float
+    #: Where the data have two values, the estimate's third cumulant: negative if losses are rare.
+    thirds: Floats | float = 0.0
     are_wins: bool = False
 
     @classmethod
@@ -60,17 +64,31 @@ class Estimates:
             freedom = (ours + theirs) ** 2 / (ours**2 / self.freedom + theirs**2 / other.freedom)
         freedom = np.where(fewest >= 1, np.fmax(freedom, fewest), 0)
         shuffles = np.minimum(self.shuffles, other.shuffles)
-        return attrs.evolve(self, errors=np.sqrt(ours + theirs), freedom=freedom, shuffles=shuffles)
+        errors, thirds = np.sqrt(ours + theirs), self.thirds + other.thirds
+        return attrs.evolve(self, errors=errors, freedom=freedom, shuffles=shuffles, thirds=thirds)
 
     def _is_testable(self, delta: float) -> Mask:
-        """A t-test is sure after two equal differences, as no exact test could be.
+        """A t-test is sure after two equal differences, as no exact test could be."""
+        return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
 
-        Differences that are all equal may hide a loss that outweighs them, unless they are wins.
-        They must be so many that it would have shown, if it comes in a tenth of the rows or more.
+    @property
+    def _unseen_loss(self) -> Floats:
+        """For differences that are all equal, the chance of missing a loss in a tenth of the rows.
+
+        It might outweigh them, unless they are wins.
         """
-        is_enough = (self.freedom + 1) * math.log(0.9) <= math.log(delta)
-        is_enough |= self.are_wins or self.errors > 1e-6 * abs(self.means)
-        return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1) & is_enough
+        has_varied = self.are_wins or self.errors > 1e-6 * abs(self.means)
+        return np.where(has_varied, 0, 0.9 ** (self.freedom + 1))
+
+    def _widening(self, side: int = 1) -> Floats:
+        """How much the squared error grows for each unit that the truth lies below the estimate.
+
+        With few of the rare losses, a sample looks both high and steady. So the variance is the
+        one that two values would have at the mean under test, as in Wilson's interval.
+        """
+        thirds, squares = side * self.thirds, np.where(self.errors > 0, self.errors**2, np.inf)
+        is_skewed = -thirds * np.sqrt(np.maximum(self.freedom, 0) + 1) > _SKEWED * squares**1.5
+        return np.where(is_skewed, -thirds / squares, 0)
 
     def p_values(self, delta: float) -> Floats:
         """Two-sided, but 1 unless i leads j and the value is under `delta`."""
@@ -79,18 +97,24 @@ class Estimates:
         least = -ndtri(delta / 2) * self.errors  # A smaller lead passes no step.
         leads = self._is_testable(delta) & (self.means > 0) & (self.means >= least)
         values = np.ones_like(self.means)
+        errors = np.sqrt(self.errors[leads] ** 2 + (self._widening() * self.means)[leads])
         with np.errstate(divide="ignore"):
-            values[leads] = 2 * stdtr(self.freedom[leads], -self.means[leads] / self.errors[leads])
-        return values
+            values[leads] = 2 * stdtr(self.freedom[leads], -self.means[leads] / errors)
+        return np.maximum(values, self._unseen_loss)
 
-    def radii(self, alpha: float) -> Floats:
-        return critical_t(self.freedom, alpha) * np.where(self.freedom >= 1, self.errors, 1)
+    def radii(self, alpha: float, side: int = 1) -> Floats:
+        """Below the estimates, or with a `side` of −1 above them."""
+        t = critical_t(self.freedom, alpha)
+        half = np.where(self.freedom >= 1, t, 0) * self._widening(side) / 2
+        radii: Floats = t * (half + np.hypot(half, np.where(self.freedom >= 1, self.errors, 1)))
+        return radii
 
     def lower(self, alpha: float, delta: float) -> Floats:
         """Where too few differ to show a spread, a share ln(1/α)/N may yet differ by the span."""
         bounds, rows = self.means - self.radii(alpha), np.maximum(self.freedom + 1, 1)
         unseen = np.where(rows > -math.log(alpha), self.span * math.log(alpha) / rows, -np.inf)
-        return np.where(self._is_testable(delta), bounds, np.minimum(bounds, unseen))
+        is_testable = self._is_testable(delta) & (self._unseen_loss <= 2 * alpha)
+        return np.where(is_testable, bounds, np.minimum(bounds, unseen))
 
 
 def critical_t(freedom: Floats, alpha: float) -> Floats:
@@ -144,10 +168,24 @@ class TTests:
         return lower
 
 
+def _moments(ratings: Ratings, power: int) -> Floats:
+    powers = (ratings.levels - ratings.means[ratings.owners]) ** power * ratings.counts
+    return np.asarray(np.add.reduceat(powers, ratings.edges[:-1]) / ratings.sizes)
+
+
 def variances(ratings: Ratings) -> Floats:
-    squares = (ratings.levels - ratings.means[ratings.owners]) ** 2 * ratings.counts
-    sums: Floats = np.add.reduceat(squares, ratings.edges[:-1])
-    return sums / np.maximum(ratings.sizes - 1, 1)
+    return _moments(ratings, 2) * ratings.sizes / np.maximum(ratings.sizes - 1, 1)
+
+
+def thirds_of(ratings: Ratings) -> Floats:
+    """`Estimates.thirds` for each item's own mean."""
+    thirds = _if_two_valued(*(_moments(ratings, power) for power in (2, 3, 4)))
+    return thirds / np.maximum(ratings.sizes - 1, 1) ** 2
+
+
+def _if_two_valued(second: Floats, third: Floats, fourth: Floats) -> Floats:
+    """The third central moment, or 0. Only two values make Pearson's inequality an equality."""
+    return np.where(fourth * second <= 1.01 * (third**2 + second**3), third, 0)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -160,13 +198,20 @@ class Overlap:
     squares: Floats
     products: Floats
     panel: Panel
+    _centred: Floats
 
     @classmethod
     def of(cls, panel: Panel) -> Overlap:
         centred = panel.scores - panel.once_each.means[panel.owners]
         rated, scores = panel.matrix(np.ones_like(centred)), panel.matrix(centred)
         counts, sums, squares = (_inner(each, rated) for each in (rated, scores, scores.power(2)))
-        return cls(counts, sums, squares, _inner(scores, scores), panel)
+        return cls(counts, sums, squares, _inner(scores, scores), panel, centred)
+
+    def powers(self, power: int) -> Floats:
+        """Of i's score less j's, to the third or the fourth power."""
+        of = [self.panel.matrix(each) for each in np.vander(self._centred, power + 1, True).T]
+        half = _inner(of[power], of[0]) - power * _inner(of[power - 1], of[1])
+        return half - half.T if power == 3 else half + half.T + 6 * _inner(of[2], of[2])
 
     @cached_property
     def ties(self) -> Floats:
@@ -202,15 +247,21 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     a sign of that, both must pass.
     """
     gaps: Floats = sign * np.subtract.outer(ratings.means, ratings.means)
-    whole = _whole(ratings, overlap, gaps, span)
+    whole = _whole(ratings, overlap, gaps, sign, span)
     if overlap is None:
         return TTests.of(whole)
-    shifts = (overlap.sums - overlap.sums.T) / np.maximum(overlap.counts, 1)
+    counts = np.maximum(overlap.counts, 1)
+    shifts = (overlap.sums - overlap.sums.T) / counts
     squares = (
         overlap.squares + overlap.squares.T - 2 * overlap.products - overlap.counts * shifts**2
     )
     nonzero = overlap.counts - overlap.ties
     paired = Estimates.of_sums(overlap.counts, gaps + sign * shifts, squares, nonzero, span)
+    second, third, fourth = squares / counts, overlap.powers(3) / counts, overlap.powers(4) / counts
+    third -= shifts * (3 * second + shifts**2)
+    fourth -= shifts * (4 * third + shifts * (6 * second + shifts**2))
+    thirds = sign * _if_two_valued(second, third, fourth) / np.maximum(counts - 1, 1) ** 2
+    paired = attrs.evolve(paired, thirds=thirds)
     is_shared = overlap.counts == np.maximum.outer(ratings.sizes, ratings.sizes)
     is_few = (paired.freedom < 5) | (whole.radii(0.025) < _NARROWER * paired.radii(0.025))
     is_few &= ~is_shared
@@ -218,7 +269,9 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     return TTests([(paired, ~is_few | is_unlike), (whole, is_few | is_unlike)], gaps)
 
 
-def _whole(ratings: Ratings, overlap: Overlap | None, gaps: Floats, span: float) -> Estimates:
+def _whole(
+    ratings: Ratings, overlap: Overlap | None, gaps: Floats, sign: int, span: float
+) -> Estimates:
     """Welch's test, less the covariance that comes from those who rated both."""
     from scipy.special import betaln
 
@@ -237,4 +290,7 @@ def _whole(ratings: Ratings, overlap: Overlap | None, gaps: Floats, span: float)
     alone = sizes[:, None] - shared
     ways = -np.log1p(alone + alone.T) - betaln(alone + 1, alone.T + 1)
     swaps = (shared - (overlap.ties if overlap else 0)) * math.log(2)
-    return Estimates(gaps, np.sqrt(both), freedom, ways + swaps, span)
+    thirds = sign * thirds_of(ratings)
+    return Estimates(
+        gaps, np.sqrt(both), freedom, ways + swaps, span, np.subtract.outer(thirds, thirds)
+    )

@@ -19,7 +19,6 @@ from bestk_framework.plugin import (
 )
 from bestk_reading import Ratings
 
-from .blanks import Blanks
 from .method import Compared, Method
 from .panel import Panel, mean_by_key
 from .t_tests import Estimates, TTests
@@ -50,7 +49,6 @@ class ByWins(Method):
                 f"{ratings.source} does not say which ratings belong together, so there are no "
                 "wins. Name the column that does with --rater or --case, or leave out --by wins."
             )
-        self.blanks = Blanks.of(panel) if panel else None
         totals = np.zeros((4, n, n))
         for item, rivals, leads in self._rows():
             parts = None, leads, leads**2, leads != 0
@@ -65,14 +63,13 @@ class ByWins(Method):
         self.scores = strengths(counts, means)
         #: The share of its votes that each item won, or its mean rating. Each row counts once.
         self.means = (1 + (counts * means).sum(axis=1) / counts.sum(axis=1).clip(1)) / 2
-        #: How many rows have just one of each pair. A vote is asked of a pair, and leaves none.
-        self._halves = np.zeros((n, n), dtype=np.int64)
+        #: How many rows lack a comparison of each pair. A vote is asked of a pair, and leaves none.
+        self._lacking = np.zeros((n, n), dtype=np.int64)
         if panel and not ratings.are_votes:
-            self.means, sizes = panel.once_each.means, panel.once_each.sizes
-            if panel.has_gaps:
-                self._halves = np.triu(np.add.outer(sizes, sizes) - 2 * counts.astype(np.int64), 1)
-        self.has_gaps = bool(self.blanks or self._halves.any())
-        self.can_charge = bool(self._halves.sum() < counts.sum())
+            self.means = panel.once_each.means
+            self._lacking = np.triu(panel.size - counts.astype(np.int64), 1)
+        self.lacks_pairs = bool(self._lacking.any())
+        self.can_charge = bool(self._lacking.sum() < counts.sum())
 
     def proven(self, *, charge_gaps: bool = False) -> Compared:
         """Among the rows that have both items; or with each missing rating as a loss."""
@@ -84,7 +81,7 @@ class ByWins(Method):
             ends = (pair for pair in zip(lows, highs, strict=True))
         for (item, rivals, low), (_, _, high) in ends:
             if charge_gaps:
-                gaps = np.arange(self.problem.n).repeat(self._halves[item])
+                gaps = np.arange(self.problem.n).repeat(self._lacking[item])
                 order = (rivals := np.append(rivals, gaps)).argsort(kind="stable")
                 ones = np.ones(len(gaps))
                 low, high = np.append(low, -ones)[order], np.append(high, ones)[order]

@@ -147,4 +147,59 @@ def test_a_survey_in_which_people_skip_whole_items_stays_proven_and_says_what_it
     frame = pd.DataFrame({"a": [5, 4, 5, np.nan] * 50, "b": [1, np.nan, 2, 1] * 50})
     result = analyze(frame, k=1, scale="1:5")
     assert result.guarantee == "proven"
-    assert "the missing ratings are like those that were given" in result.summary()
+    assert "any missing ratings are like those that were given" in result.summary()
+
+
+@pytest.mark.parametrize("options", [{"scale": "1:5"}, {"by": "wins"}])
+@pytest.mark.parametrize(
+    "shape", ["absent", "wide", "absent with no cases", "absent repeats of a case"]
+)
+def test_an_item_that_lacks_most_of_its_lines_leaves_no_proof(shape, options):
+    """With all of B's bad ratings gone, the design no longer looks crossed."""
+    frame = with_bad_ratings_blank(0)
+    frame["score"] = frame.score.mask(frame.score == 1)
+    shapes = SHAPES | {
+        "absent with no cases": lambda frame: SHAPES["no cases"](frame).dropna(),
+        "absent repeats of a case": lambda frame: SHAPES["repeats of a case"](frame).dropna(),
+    }
+    result = analyze(shapes[shape](frame), k=1, **options)
+    assert result.guarantee == "approximate"
+    assert 'fewer of "B"' in result.warnings[-1]
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], None], ids=["at random", "two to one"])
+def test_items_that_were_asked_unequally_often_stay_proven(shares):
+    rng = np.random.default_rng(0)
+    items = rng.choice(["A", "B"], 3000, p=shares) if shares else np.resize(["A", "A", "B"], 3000)
+    frame = pd.DataFrame({"rater": np.arange(3000) // 30, "item": items})
+    result = analyze(frame.assign(score=np.where(items == "A", 4, 2)), k=1, scale="1:5")
+    assert (result.status, result.guarantee, result.warnings) == ("certified", "proven", [])
+    assert "any missing ratings are like" in result.summary()
+
+
+def test_a_wide_line_with_no_rating_is_blank():
+    frame = SHAPES["wide"](with_bad_ratings_blank(0))
+    frame["A"] = frame.A.mask(frame.B.isna())
+    assert analyze(frame, k=1, scale="1:5").guarantee == "approximate"
+
+
+def test_charging_a_blank_does_not_hide_what_skipped_items_assume():
+    a, b = np.full((80, 4), 5.0), np.full((80, 4), 1.0)
+    b[:10], b[20, 0] = np.nan, np.nan
+    result = analyze(crossed(A=a, B=b), k=1, scale="1:5")
+    assert "The bounds hold whatever" in result.warnings[-1]
+    assert "any missing ratings are like" in result.summary()
+
+
+def test_by_wins_a_person_who_skips_both_items_counts_against_either():
+    """Those who skipped may all prefer b, and they are the more."""
+    frame = pd.DataFrame({"a": [5, np.nan, np.nan] * 300, "b": [1, np.nan, np.nan] * 300, "c": 0})
+    frame = pd.concat([frame, pd.DataFrame({"a": [5] * 200, "b": 1, "c": 0})], ignore_index=True)
+    result = analyze(frame, versus="a", by="wins")
+    assert result.guarantee == "approximate"
+
+
+def test_by_wins_a_person_with_no_case_in_common_is_a_gap():
+    frame = crossed(A=np.full((90, 2), 4), B=np.full((90, 2), 2))
+    frame = frame[(frame.rater < 30) | (frame.question == (frame.item == "A"))]
+    assert analyze(frame, k=1, by="wins").guarantee == "approximate"
