@@ -1,5 +1,6 @@
 """What a plugin is built from."""
 
+from .engine.known import read_known
 from .engine.selection import check_options
 from .extension.formats import Format, Metric, Reader, Score, TableFormat
 from .extension.hooks import BackendSpec, Export, ObserverSpec, hookimpl
@@ -122,6 +123,7 @@ __all__ = [
     "pac",
     "posed",
     "question_of",
+    "read_known",
     "session_duels",
     "session_ratings",
     "spreadsheet_text",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -54,8 +55,13 @@ class Analysis:
 
 
 def analyze_ratings(
-    ratings: Ratings, settings: Settings, question: Question, model: str | None = None
+    ratings: Ratings,
+    settings: Settings,
+    question: Question,
+    model: str | None,
+    given: Collection[str],
 ) -> Analysis:
+    """`given` names the options that the user gave, so that no advice repeats one."""
     plain = _problem(ratings, settings, is_fitted=model is not None)
     problem, factors = posed(question, plain), question.factors(plain)
     if question.is_ordered and problem.n > _MOST_ORDERED:
@@ -142,7 +148,7 @@ def analyze_ratings(
     if times is not None:
         more = np.ceil((times - 1) * ratings.sizes).astype(np.int64).tolist()
         rows = math.ceil((times.max() - 1) * panel.size) if panel else None
-    said = list(remarks.on_rows(result, ratings, panel, is_tested=is_tested))
+    said = list(remarks.on_rows(result, ratings, panel, given, is_tested=is_tested))
     if result.status == "exhausted":
         noun = panel.noun if panel else ratings.noun or result.unit[:-1]
         said += remarks.on_going_on(result, verdicts, more, rows, noun, is_charged=is_charged)

@@ -44,7 +44,7 @@ def analyze_command() -> click.Command:
         help="With --votes: fit one strength for each item, on the Elo scale. Approximate.",
     )
     report = click.Option(["--report"], type=OutputFile(), help="Write an HTML report here.")
-    shared = run_options("k", "order", "versus", *SETTINGS, "require", "as_json")
+    shared = run_options(*SETTINGS, "require", "as_json")
     return _Analyze(
         "analyze",
         short_help="Say what the scores, ratings or votes in a file already prove.",
@@ -89,10 +89,9 @@ def _groups(view: View) -> Iterator[str]:
     figures = [column for column in view.columns if column.heading not in ("", "arm", "state")]
     for state, heading in (_GROUPS | {"reference": "Compared with"}).items():
         arms = [arm for arm in view.rows if view.state(arm) == state]
-        if state in _GROUPS or arms:
-            yield f"{heading}: {f'{len(arms):,}' if arms else 'none'}"
-        else:
+        if not (arms or state in _GROUPS):
             continue
+        yield f"{heading}: {f'{len(arms):,}' if arms else 'none'}"
         shown = arms[: max(_ROWS_A_GROUP, sum(map(view.is_chosen, arms)) + 5)]
         used = [column for column in figures if any(map(column.cell, shown))]
         if shown:

@@ -76,7 +76,8 @@ def analyze_source(
         settings = attrs.evolve(settings, minimize=True)
     for note in (notes := ratings.notes_with_authors):
         tell(note)
-    analysis = analyze_ratings(ratings, settings, registry.question(settings), model)
+    named = [name for name, value in given.items() if value is not False]
+    analysis = analyze_ratings(ratings, settings, registry.question(settings), model, named)
     if observer:
         fields = {"settings": settings.to_dict(), "notes": notes, "one_look": True}
         observer.on_event(Event("run_started", fields, recipe=recipe))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from bestk_framework import Result
+from bestk_framework import Estimated, Result
 from bestk_reading import Ratings
 from bestk_reading.wording import about, counted, listed, plural, quoted
 
@@ -19,13 +19,20 @@ TRY_A_MODEL = (
     "--model bradley-terry lets a chain of wins stand in for a pair, and so ranks more. It is "
     "approximate."
 )
+#: With fewer, no exact test could reach the usual δ.
+_FEWEST_CASES = 6
 _RISK = "That misleads if what is missing would have been higher or lower."
 
 
 def on_rows(
-    result: Result, ratings: Ratings, panel: Panel | None, *, is_tested: bool
+    result: Result,
+    ratings: Ratings,
+    panel: Panel | None,
+    given: Collection[str],
+    *,
+    is_tested: bool,
 ) -> Iterator[str]:
-    """Who counted, and how they were compared."""
+    """Who counted, and how they were compared. `given` names the user's options."""
     one, is_crossed = result.unit.removesuffix("s"), False
     if panel:
         total, noun = counted(result.samples, one), panel.noun
@@ -33,7 +40,7 @@ def on_rows(
         is_crossed = bool(panel.shared_cases and not result.cases)
         if panel.kind == "cases" and panel.responses.raters:
             yield "One rater gave them all, so the result is about that rater's judgement."
-        elif panel.shared_cases and not is_crossed:
+        elif (panel.shared_cases or 0) >= _FEWEST_CASES and not is_crossed:
             yield "For a result about other such cases too, give --generalize. It is approximate."
         if panel.inner and len(panel.inner.names) > panel.size + 1 and result.status == "exhausted":
             yield (
@@ -41,7 +48,8 @@ def on_rows(
                 f"{panel.inner.column}, give --rater none."
             )
     elif not ratings.noun:
-        yield f"Each {one} counted as another person's. If a column says whose it is, give --rater."
+        way_out = " If a column says whose it is, give --rater." * ("rater" not in given)
+        yield f"Each {one} counted as another person's.{way_out}"
     if len(result.arms) > MOST_PAIRED and (panel or is_tested):
         yield f"With over {MOST_PAIRED:,} items, they were compared by their own intervals alone."
     elif result.model:
@@ -50,10 +58,12 @@ def on_rows(
             "to 1. A tie is half a win. The ranks hold together, for one look at a finished file."
         )
     elif is_tested:
-        proof = "Leave out --approximate" if result.by == "wins" else "Give --scale alone"
+        steps = ["leave out --approximate"] * ("approximate" in given)
+        steps += ["give --scale"] * (result.by == "mean" and result.noise == Estimated())
+        proof = f" For bounds that assume less, {' and '.join(steps)}."
         yield (
             f"The verdicts are those of {_tests(result)}, which hold for one look at a finished "
-            f"file.{f' {proof} for bounds that assume less.' * (not is_crossed)}"
+            f"file.{proof * (not is_crossed)}"
         )
 
 
@@ -103,10 +113,9 @@ def on_going_on(
         tie = "Some items that the answer must part are level"
         if verdicts.goal.is_top and (method.leads(needed.firsts, needed.seconds) == 0).any():
             tie = f"Two items tie for place {len(result.selected)}"
-        yield (
-            f"{tie}, so no number of {result.unit} is likely to settle it. Give --epsilon, the "
-            "difference that is too small to matter."
-        )
+        way_out = " Give --epsilon, the difference that is too small to matter."
+        way_out *= not result.epsilon_requested
+        yield f"{tie}, so no number of {result.unit} is likely to settle it.{way_out}"
 
 
 def has_failed_runs(ratings: Ratings) -> bool:

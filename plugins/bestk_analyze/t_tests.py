@@ -211,7 +211,7 @@ class Overlap:
         """Of i's score less j's, to the third or the fourth power."""
         of = [self.panel.matrix(each) for each in np.vander(self._centred, power + 1, True).T]
         half = _inner(of[power], of[0]) - power * _inner(of[power - 1], of[1])
-        return half - half.T if power == 3 else half + half.T + 6 * _inner(of[2], of[2])
+        return np.asarray(half - half.T if power == 3 else half + half.T + 6 * _inner(of[2], of[2]))
 
     @cached_property
     def ties(self) -> Floats:

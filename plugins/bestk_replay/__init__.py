@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from bestk_analyze import analyze  # Released under this package's name.
-from bestk_framework import hookimpl
+from bestk_framework import InputError, hookimpl
 from bestk_framework.plugin import BackendSpec
 from bestk_reading import Sources, reading_keywords, reading_params
 
@@ -17,7 +17,14 @@ __all__ = ["Replay", "analyze"]
 
 
 def _create(file: Sources, no_resample: bool, **values: Any) -> Replay:
-    return Replay(file, resample=not no_resample, **reading_keywords(**values))
+    try:
+        return Replay(file, resample=not no_resample, **reading_keywords(**values))
+    except InputError as error:
+        if values["votes"] is not None:
+            raise
+        # The command has taken that option over, since it has no use for votes.
+        elsewhere = "This command takes no votes, so use `bestk analyze FILE --votes -k K`"
+        raise InputError(str(error).replace("Add --votes", elsewhere)) from None
 
 
 @hookimpl

@@ -25,7 +25,7 @@ class CaseScores:
             raise InputError(
                 f"{ratings.source} does not say which ratings belong together, so they cannot be "
                 "paired. If a column names each rating's question or rater, give it with --case "
-                "COL. Otherwise leave out --paired and --by wins."
+                "COL. Otherwise leave out --paired, --by wins and --cases."
             )
         rows, codes = responses.numbered(grouping)
         self.cases = [str(grouping.names[code]) for code in codes.tolist()]

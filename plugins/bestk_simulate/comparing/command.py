@@ -159,8 +159,7 @@ def _lower_bound(arm_set: ArmSet, settings: Settings) -> float | None:
 
 def _params() -> list[click.Option]:
     return [
-        *run_options("k", "order", "versus"),
-        *question_options(),
+        *question_options(built_in=True),
         click.Option(
             ["--variant"],
             metavar="NAME",

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import attrs
 import click
+import numpy as np
 
 from bestk_framework import InputError, SubGaussian
 from bestk_framework.cli import (
@@ -28,7 +30,7 @@ from .forecast import Forecaster
 from .output import Plan
 from .pay import Pay, pay_params
 from .people_forecast import LIMIT, WAVE, PeopleForecaster
-from .worlds import NO_SIMULATOR
+from .worlds import NO_SIMULATOR, known_cells
 
 #: Unless the user names a number: this many studies, or after this many seconds at least a few.
 _STUDIES, _SECONDS, _FEW = 40, 22.0, 10
@@ -45,8 +47,6 @@ def _plan(backend: Backend, options: dict[str, Any]) -> None:
 
     if current_backend()[0] == "raters":  # Or it would first ask for all that a real study needs.
         raise InputError(NO_SIMULATOR)
-    if current_backend()[1].get("votes"):
-        raise InputError(_NO_VOTES)
     as_json = options.pop("as_json")
     plan = anyio.run(_simulate, backend, options, current_registry())
     if as_json:
@@ -75,6 +75,7 @@ def _check(settings: Settings, in_people: bool, pay: Pay) -> None:
 
 async def _simulate(backend: Backend, options: dict[str, Any], registry: Registry) -> Plan:
     simulations, limit, cases = (options.pop(name) for name in ("simulations", "limit", "cases"))
+    source = options.pop("known")
     pay = Pay(**{name: options.pop(name) for name in attrs.fields_dict(Pay)})
     asked = {name: value for name in _RECRUITING if (value := options.pop(name)) is not None}
     options["paired"] = options["paired"] or bool(cases)
@@ -86,8 +87,14 @@ async def _simulate(backend: Backend, options: dict[str, Any], registry: Registr
         if arm_set.minimize:
             options["minimize"], settings = True, attrs.evolve(settings, minimize=True)
         n, cost = len(arm_set.names), settings.cost
+        known = None if source is None else known_cells(source, arm_set, cases, registry)
+        length = len(cases or arm_set.cases or ())
+        gaps = np.full(n, length) if known is None else (~known).sum(axis=1)
+        if known is not None and isinstance(cost, Mapping):
+            is_free = (gaps == 0) & (not registry.question(settings).uses_prices)
+            options["cost"] = cost = dict.fromkeys(compress(arm_set.names, is_free), 0.0) | {**cost}
         people = PeopleForecaster(arm_set, settings, registry, asked) if asked else None
-        forecaster = people or Forecaster(arm_set, options, registry, cases)
+        forecaster = people or Forecaster(arm_set, options, registry, cases and length, known)
         if not forecaster.problem.has_question:
             raise InputError(f"-k must be under {n}, the number of arms, or there is no study.")
         budget, priced = asked.get("people", settings.budget), ""
@@ -112,7 +119,8 @@ async def _simulate(backend: Backend, options: dict[str, Any], registry: Registr
         pilot_ratings=forecaster.pilot_ratings,
         limit=limit,
         cost=cost,
-        cases=cases or (len(arm_set.cases) if arm_set.cases else None),
+        cases=length or None,
+        unknown=dict(zip(arm_set.names, gaps.tolist(), strict=True)),
         pay=pay,
         needs=needs if isinstance(cost, Mapping) else [need.at(cost) for need in needs],
         outlooks=forecaster.outlooks(),
@@ -140,20 +148,23 @@ def _count(flag: str, least: int, most: int, help: str) -> click.Option:
     return click.Option([flag], metavar="N", type=click.IntRange(least, most), help=help)
 
 
-def _length(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+def _cases(ctx: click.Context, param: click.Parameter, text: str | None) -> Sequence[Any] | None:
     if text is None:
         return None
-    if Path(text).is_file():
-        (as_in_run,) = run_options("cases")
-        return len(as_in_run.process_value(ctx, text))
-    length: int = click.IntRange(1)(text, param, ctx)
-    return length
+    if not Path(text).is_file():
+        return range(click.IntRange(1)(text, param, ctx))
+    cases: list[Any] = run_options("cases")[0].process_value(ctx, text)
+    return cases
+
+
+def _no_votes(ctx: click.Context, param: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        raise InputError(_NO_VOTES)
 
 
 def _params() -> list[click.Option]:
     return [
-        *run_options("k", "order", "versus"),
-        *question_options(),
+        *question_options(built_in=True),
         click.Option(["--budget"], type=int, help="Also show what this many samples buy."),
         _count("--people", 1, 10**6, "Plan in people, and show what this many buy."),
         _count("--session", 2, 10**4, "The ratings that each person gives [as in the pilot]."),
@@ -161,11 +172,14 @@ def _params() -> list[click.Option]:
         _count("--stimuli", 1, 10**4, "How often one person can rate an item."),
         *run_options("cost", "max_cost"),
         *pay_params(),
-        *run_options("paired", "generalize", "by", "failure_score"),
+        *run_options("paired", "generalize", "by", "failure_score", "known"),
+        click.Option(
+            ["--votes"], is_flag=True, hidden=True, expose_value=False, callback=_no_votes
+        ),
         click.Option(
             ["--cases"],
             metavar="N|FILE",
-            callback=_length,
+            callback=_cases,
             help="Plan for a list of this many cases, of which the pilot has a sample.",
         ),
         _count(
@@ -192,5 +206,5 @@ plan = backend_group(
     "pilot's ratings (replay) or from guessed means (gaussian), and draws no real sample.",
     params=_params,
     callback=_plan,
-    takes_over=("dask", *_RECRUITING),  # A cluster would be started only to be refused.
+    takes_over=("dask", "votes", *_RECRUITING),  # A cluster would be started only to be refused.
 )

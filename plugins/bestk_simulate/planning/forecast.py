@@ -10,17 +10,12 @@ import attrs
 import numpy as np
 
 from bestk_framework import Event, InputError, Result, SubGaussian, select
-from bestk_framework.plugin import (
-    ArmSet,
-    Floats,
-    Registry,
-    check_options,
-)
+from bestk_framework.plugin import ArmSet, Floats, Registry, check_options
 
 from ..asking import problem_of
 from ..marking import Truth
 from .figures import Need, Outlook, ladder
-from .worlds import Guessed, worlds_of
+from .worlds import Guessed, Mask, Scored, worlds_of
 
 DEFAULT = "bilateral-race"
 #: For a fixed budget, as far as they take the settings. Only the default can allow for drift.
@@ -31,11 +26,16 @@ class Forecaster:
     """Study i has the same arms and seed for every algorithm. `options` are those of `select`."""
 
     def __init__(
-        self, arm_set: ArmSet, options: Mapping[str, Any], registry: Registry, cases: int | None
+        self,
+        arm_set: ArmSet,
+        options: Mapping[str, Any],
+        registry: Registry,
+        cases: int | None,
+        known: Mask | None,
     ) -> None:
         self._settings = settings = registry.settings(options)[0]
         noise = settings.noise or arm_set.noise
-        self._worlds = worlds = worlds_of(arm_set, noise, cases)
+        self._worlds = worlds = worlds_of(arm_set, noise, cases, known)
         self._options = {**options, "scale": None, "sigma": None, "noise": noise}
         self._options["plugins"] = registry
         self.problem = problem_of(settings, arm_set.names, registry, noise)
@@ -50,7 +50,8 @@ class Forecaster:
         self._guarantees: dict[str, str] = {}
         if settings.by == "wins" and arm_set.cases is None:
             raise InputError("plan cannot forecast --by wins from means. Give it a pilot's cases.")
-        check_options(self._world(0), **self._options | {"budget": settings.budget or self.limit})
+        world, keywords = self._arguments(0, DEFAULT)
+        check_options(world, **keywords | {"budget": settings.budget or self.limit})
         if settings.budget or settings.max_cost:
             self._marks = {name: [] for name in (DEFAULT, *filter(self._can_run, _RIVALS))}
 
@@ -87,26 +88,29 @@ class Forecaster:
         return [self._worlds.basis]
 
     def _spent(self, result: Result) -> tuple[float, float]:
-        if result.status != "certified":
-            return math.inf, math.inf
-        calls, prices = [arm.samples for arm in result.arms], self.problem.prices
-        return result.samples, 0.0 if prices is None else float(prices @ calls)
+        is_certified = result.status == "certified"
+        return (result.samples, result.cost or 0.0) if is_certified else (math.inf, math.inf)
 
-    def _keywords(self, algorithm: str) -> dict[str, Any]:
+    def _arguments(self, i: int, algorithm: str) -> tuple[ArmSet, dict[str, Any]]:
+        """Those of `select`, for study i."""
+        world, seed = self._world(i), self._settings.seed + i
         drift = self._settings.drift and algorithm == DEFAULT
-        return self._options | {"algorithm": algorithm, "drift": drift}
+        keywords = self._options | {"algorithm": algorithm, "drift": drift, "seed": seed}
+        if isinstance(world.simulator, Scored):
+            keywords["known"] = world.simulator.known(world.names, seed)
+        return world, keywords
 
     def _can_run(self, algorithm: str) -> bool:
+        world, keywords = self._arguments(0, algorithm)
         try:
-            check_options(self._world(0), **self._keywords(algorithm))
+            check_options(world, **keywords)
         except InputError:
             return False
         return True
 
     async def _study(self, i: int, algorithm: str, **options: Any) -> Result:
-        keywords = self._keywords(algorithm) | options
-        keywords["seed"] = self._settings.seed + i
-        return await select(self._world(i), **keywords)
+        world, keywords = self._arguments(i, algorithm)
+        return await select(world, **keywords | options)
 
     def _world(self, i: int) -> ArmSet:
         return self._worlds.draw(np.random.default_rng([self._settings.seed + i, 3]))

@@ -34,6 +34,8 @@ class Plan:
     cost: float | Mapping[str, float] | None
     #: The length of the list, if there is one.
     cases: int | None
+    #: By arm, how many of the list's scores are not known already.
+    unknown: Mapping[str, int]
     pay: Pay
     needs: Sequence[Need]
     outlooks: Sequence[Outlook]
@@ -50,10 +52,14 @@ class Plan:
     @property
     def _in_full(self) -> tuple[int | None, float | None]:
         """The calls and the money that scoring the whole list takes."""
-        calls = self.cases and self.cases * self.arms
-        if isinstance(self.cost, Mapping):
-            return calls, priced(self.cases, sum(self.cost.values()))
+        calls, cost = self.cases and sum(self.unknown.values()), self.cost
+        if self.cases and isinstance(cost, Mapping):
+            return calls, priced(1, sum(cost[name] * left for name, left in self.unknown.items()))
         return calls, self._price(calls)
+
+    @property
+    def _known(self) -> int:
+        return (self.cases or 0) * self.arms - sum(self.unknown.values())
 
     @property
     def _budget(self) -> int | None:
@@ -70,6 +76,7 @@ class Plan:
             **{name: getattr(self.recruitment, name, None) for name in recruiting},
             **self.settings.asked,
             "unit": self._unit,
+            "samples_known": self._known,
             "budget_cost": self._price(self._budget),
             "people_cost": self._price(self.people_paid),
             **attrs.asdict(self.pay),
@@ -111,8 +118,12 @@ class Plan:
         )
         if self.cases:
             full = self._amount(*self._in_full)
-            click.echo(f"\nScoring every arm on all {self.cases:,} cases takes {full}.")
-        if any(need.p90 is None for need in self.needs) and self.limit == self._in_full[0]:
+            beside = f", beside the {self._known:,} known scores" * bool(self._known)
+            click.echo(f"\nScoring every arm on all {self.cases:,} cases takes {full}{beside}.")
+        if (
+            any(need.p90 is None for need in self.needs)
+            and self.limit == (self.cases or 0) * self.arms
+        ):
             click.echo("Some studies reached the end of the list without a certificate.")
         elif any(need.p90 is None for need in self.needs):
             click.echo(

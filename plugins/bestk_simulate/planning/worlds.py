@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from bestk_framework import Bounded, InputError, SubGaussian
-from bestk_framework.plugin import ArmSet, Floats, Ints, Noise, counter_rng
+from bestk_framework.plugin import (
+    ArmSet,
+    Floats,
+    Ints,
+    Noise,
+    Registry,
+    case_order,
+    counter_rng,
+    read_known,
+)
 
 from ..marking import all_scores
+from ..terminal import say
 from .pilot import ALL_THE_SAME, Pilot
 
 NO_SIMULATOR = (
@@ -18,6 +30,8 @@ NO_SIMULATOR = (
     "`bestk plan replay FILE`, or guessed means with `bestk plan gaussian --means A,B,…`."
 )
 MOST_SCORES = 20_000_000
+
+Mask = NDArray[np.bool_]
 
 
 class Worlds(Protocol):
@@ -33,16 +47,39 @@ class Worlds(Protocol):
     def draw(self, rng: np.random.Generator) -> ArmSet: ...
 
 
-def worlds_of(arm_set: ArmSet, noise: Noise | None, cases: int | None) -> Worlds:
+def known_cells(
+    source: str, arm_set: ArmSet, cases: Sequence[Any] | None, registry: Registry
+) -> Mask:
+    """For each arm, the cases of the list on which its score is known."""
+    if isinstance(cases, range) or arm_set.cases is None:
+        raise InputError(
+            "Known scores are matched to the cases of a list. Give a pilot and the list itself, "
+            "as in `bestk plan replay PILOT --cases FILE`, or leave out --known."
+        )
+    cases = cases or arm_set.cases
+    known = read_known(source, cases, registry)
+    if strangers := [name for name in known.scores if name not in arm_set.names]:
+        raise InputError(
+            f'{source} has scores of "{strangers[0]}", and the pilot has none to simulate it '
+            "from. Add that arm to the pilot, or take it out of the known scores."
+        )
+    say([*known.notes, *known.warnings])
+    unknown = np.full(len(cases), np.nan)
+    return ~np.isnan([known.scores.get(name, unknown) for name in arm_set.names])
+
+
+def worlds_of(
+    arm_set: ArmSet, noise: Noise | None, cases: int | None, known: Mask | None
+) -> Worlds:
     """`cases` is the length of a list of which the backend's own is a pilot."""
     if arm_set.simulator is None or (arm_set.means is None and not arm_set.observed):
         raise InputError(NO_SIMULATOR)
     if arm_set.cases is not None:
-        return Lists(arm_set, cases)
+        return Lists(arm_set, cases, known)
     if cases:
         raise InputError(
             "To plan for a list of cases, plan needs every arm's scores on some of them: "
-            "`bestk plan replay FILE --cases N`. For guessed means, give --paired."
+            "`bestk plan replay FILE --cases N`. For guessed means, leave out --cases."
         )
     return Populations(arm_set, noise) if arm_set.observed else Guessed(arm_set, noise)
 
@@ -85,11 +122,12 @@ class Lists:
     random, as in the Bayesian bootstrap, since the pilot's means are not exact.
     """
 
-    def __init__(self, arm_set: ArmSet, length: int | None) -> None:
+    def __init__(self, arm_set: ArmSet, length: int | None, known: Mask | None) -> None:
         assert arm_set.simulator
         assert arm_set.cases is not None
         self._names, self._length, own = arm_set.names, length, len(arm_set.cases)
         self._scores = all_scores(arm_set.simulator, len(self._names), own, 0)
+        self._known = known if known is None or length else known[:, case_order(own, 0)]
         self.pilot_ratings: int | None = self._scores.size
         # A list ends, so it affords finer tolerances than endless samples do.
         self.spread = float(self._scores.std()) / 5
@@ -110,15 +148,27 @@ class Lists:
         picks = rng.permutation(own)
         if self._length:
             picks = rng.choice(own, self._length, p=rng.dirichlet(np.ones(own)))
-        scores = self._scores[:, picks]
-        return ArmSet(names=self._names, simulator=_Scored(scores), cases=range(len(picks)))
+        known = self._known
+        if known is not None:
+            known = known[:, rng.permutation(len(picks)) if self._length else picks]
+        scored = Scored(self._scores[:, picks], known)
+        return ArmSet(names=self._names, simulator=scored, cases=range(len(picks)))
 
 
 @attrs.frozen(eq=False)
-class _Scored:
+class Scored:
     """A row for each arm. The cases are in a random order already."""
 
     scores: Floats
+    is_known: Mask | None
+
+    def known(self, names: Sequence[str], seed: int) -> dict[str, Floats] | None:
+        """The option `known` of a run with this seed, which takes them in the list's order."""
+        if self.is_known is None:
+            return None
+        slots = case_order(self.scores.shape[1], seed).argsort()
+        scores = np.where(self.is_known, self.scores, np.nan)[:, slots]
+        return dict(zip(names, scores, strict=True))
 
     def draw(self, arms: Ints, starts: Ints, counts: Ints, seed: int) -> Floats:
         return self.scores[counter_rng.slots_of(arms, starts, counts)]

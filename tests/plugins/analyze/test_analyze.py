@@ -16,7 +16,7 @@ REGISTRY = Registry()
 
 
 def analyze(ratings, settings):
-    return analyze_ratings(ratings, settings, REGISTRY.question(settings))
+    return analyze_ratings(ratings, settings, REGISTRY.question(settings), None, ())
 
 
 def ratings_of(rows):

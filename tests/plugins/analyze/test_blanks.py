@@ -192,11 +192,12 @@ def test_charging_a_blank_does_not_hide_what_skipped_items_assume():
 
 
 def test_by_wins_a_person_who_skips_both_items_counts_against_either():
-    """Those who skipped may all prefer b, and they are the more."""
-    frame = pd.DataFrame({"a": [5, np.nan, np.nan] * 300, "b": [1, np.nan, np.nan] * 300, "c": 0})
-    frame = pd.concat([frame, pd.DataFrame({"a": [5] * 200, "b": 1, "c": 0})], ignore_index=True)
-    result = analyze(frame, versus="a", by="wins")
-    assert result.guarantee == "approximate"
+    """Those who skipped may all prefer B, and they are the more."""
+    a, b = (np.where(np.arange(900)[:, None] < 400, score, np.nan) for score in (5, 1))
+    frame = crossed(A=a, B=b, C=np.full((900, 1), 3))
+    frame = frame[(frame.item != "C") | (frame.rater >= 400)].drop(columns="question")
+    result = analyze(frame, versus="A", by="wins")
+    assert (result.arms[1].state, result.guarantee) == ("rejected", "approximate")
 
 
 def test_by_wins_a_person_with_no_case_in_common_is_a_gap():

@@ -113,3 +113,23 @@ def test_the_report_repeats_the_question_and_the_prices(bestk, saved, tmp_path):
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert all(flag in page for flag in ("--cheapest", "--margin 8", "--cost near=2"))
     assert "cheapest" in (tmp_path / "a.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"scale": "1:5", "approximate": True}, "less, leave out --approximate."),
+        ({"approximate": True}, "less, leave out --approximate and give --scale."),
+        ({}, "less, give --scale."),
+        ({"scale": "1:5", "rater": "none"}, "counted as another person's. Two items tie"),
+    ],
+)
+def test_advice_asks_for_no_option_that_was_given(options, advice):
+    frame = pd.DataFrame({"a": [1, 5] * 9, "b": [5, 1] * 9})
+    assert advice in " ".join(analyze(frame, k=1, **options).remarks)
+
+
+def test_a_tolerance_that_was_given_is_not_asked_for():
+    frame = pd.DataFrame({"a": [1, 5] * 9, "b": [5, 1] * 9})
+    result = analyze(frame, k=1, scale="1:5", epsilon=1e-9)
+    assert "--epsilon" not in " ".join(result.remarks)

@@ -218,9 +218,55 @@ def test_pay_that_is_unclear_is_refused(bestk, words, message):
     assert (outcome.code, message in outcome.err) == (2, True)
 
 
-def test_votes_are_refused_at_once_with_a_command_that_works(bestk):
-    Path("votes.csv").write_text("a,b,c\n0,9,0\n1,0,9\n0,1,0\n")
-    assert "bestk analyze" in bestk("plan", "replay", "votes.csv", "--votes", "-k", 1).err
+@pytest.mark.parametrize("flags", [[], ["--votes"]])
+@pytest.mark.parametrize(
+    "votes", ["a,b,c\n0,9,0\n1,0,9\n0,1,0\n", "left,right,winner\n" + "x,y,x\ny,x,y\ny,x,x\n" * 9]
+)
+def test_votes_are_refused_at_once_with_a_command_that_works(bestk, votes, flags):
+    Path("FILE").write_text(votes)
+    said = bestk("plan", "replay", "FILE", *flags, "-k", 1).err
+    assert "Add --votes" not in said
+    assert bestk(*re.search("`bestk (.*) K`", said)[1].split(), 1).code == 0
+
+
+def write_old_and_new(name, cases, arms=("old", "new")):
+    """Old is right on three cases in four, and new on one in four."""
+    scores = {"old": lambda case: case % 4 > 0, "new": lambda case: case % 4 == 1}
+    rows = [f"q{case},{arm},{scores[arm](case):d}" for case in cases for arm in arms]
+    Path(name).write_text("\n".join(["question,model,score", *rows]))
+    return name
+
+
+@pytest.mark.parametrize("layout", [["--paired"], ["--cases", "list.txt"]])
+def test_known_scores_cost_nothing(bestk, layout):
+    Path("list.txt").write_text("\n".join(f"q{case}" for case in range(200)))
+    pilot = write_old_and_new("pilot.csv", range(40 if "--cases" in layout else 200))
+    asked = ["plan", "replay", pilot, *layout, "-k", 1, "--scale", "0:1", "--simulations", 3]
+    known = write_old_and_new("known.csv", range(200), ["old"])
+    plain = bestk(*asked, "--json").json
+    plan = bestk(*asked, "--known", known, "--cost", "new=2", "--budget", 60, "--json").json
+    assert (plan["samples_known"], plan["calls_in_full"], plan["cost_in_full"]) == (200, 200, 400)
+    exact = plan["tolerances"][-1]
+    assert exact["median_cost"] == 2 * exact["median"] < 2 * plain["tolerances"][-1]["median"]
+    assert plan["algorithms"][0]["chance_right"] == 1
+
+
+def test_a_plan_keeps_each_known_score_with_its_case(bestk):
+    """Only the successes are known, and the rest must come out as failures."""
+    pilot = write_old_and_new("pilot.csv", range(200))
+    known = write_old_and_new("known.csv", range(1, 200, 4), ["new"])
+    asked = ["plan", "replay", pilot, "--paired", "-k", 1, "--scale", "0:1", "--known", known]
+    plan = bestk(*asked, "--budget", 400, "--simulations", 3, "--json").json
+    assert (plan["algorithms"][0]["chance_right"], plan["algorithms"][0]["chance_certified"]) == (
+        1,
+        1,
+    )
+
+
+@pytest.mark.parametrize("layout", [[], ["--cases", 500], ["--people", 50]])
+def test_known_scores_need_the_list_itself(bestk, layout):
+    pilot = write_old_and_new("pilot.csv", range(40))
+    assert "--cases FILE" in bestk("plan", "replay", pilot, *layout, "-k", 1, "--known", pilot).err
 
 
 @pytest.mark.parametrize(
