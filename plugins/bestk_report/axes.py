@@ -25,6 +25,11 @@ class Axis:
         return round(100 * ((inside - start) / (end - start)), 2)
 
     @property
+    def is_dense(self) -> bool:
+        """Whether its labels would run together in a table's narrow column."""
+        return sum(len(label) + 1 for _, label in self.labels) > 20
+
+    @property
     def ticks(self) -> list[tuple[float, str]]:
         return [(self(value), label) for value, label in self.labels]
 

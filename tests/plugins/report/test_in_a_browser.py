@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -68,3 +70,14 @@ def test_six_thousand_arms_make_a_short_page_that_shows_the_boundary(tab, tmp_pa
     assert tab.locator(".all tbody tr").count() == 6000
     assert tab.evaluate("document.documentElement.scrollHeight") < 4500
     assert (tmp_path / "r.html").stat().st_size < 1_000_000
+
+
+def test_the_rankings_axis_labels_stay_apart(tab, tmp_path):
+    arms = Gaussian([0.8, 0.81, 0.79], sigma=0.02)
+    select_sync(arms, 2, order=True, budget=500, cost=1, report=tmp_path / "r.html")
+    tab.goto((tmp_path / "r.html").as_uri())
+    for media, width in ("print", 700), ("screen", 320), ("screen", 800), ("screen", 1280):
+        tab.emulate_media(media=media)
+        tab.set_viewport_size({"width": width, "height": 800})
+        boxes = [label.bounding_box() for label in tab.locator("th.interval span:visible").all()]
+        assert min(b["x"] - a["x"] - a["width"] for a, b in pairwise(boxes)) > 4
