@@ -120,7 +120,11 @@ def resumed(journal: Journal, prepared: Prepared) -> Prepared:
         guarantee=guarantee,
         declared=declared,
         seed_given=not journal.get("seed_drawn"),
-        problem=attrs.evolve(prepared.problem, begun=_as_begun(journal, prepared)),
+        problem=attrs.evolve(
+            prepared.problem,
+            begun=_as_begun(journal, prepared),
+            own_intervals=bool(journal.get("own_intervals")),
+        ),
     )
 
 
@@ -147,6 +151,9 @@ def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | N
         put_known(journal, slot_map.known)
     if begun := prepared.problem.begun:
         journal.put("pacing", {name: np.asarray(getattr(begun, name)).tolist() for name in PACING})
+    if kind == "people":
+        journal.need_format(3)
+        journal.put("own_intervals", True)
     if slot_map.duels:
         journal.need_format(2)
         journal.put("duels", True)

@@ -78,6 +78,9 @@ class Problem:
     people: int | None = None
     #: Whether to return once the answer is certified. Otherwise every person is to be taken in.
     early_stop: bool = True
+    #: Whether part of δ may go to each arm's own interval, where rows are people. Not if the run
+    #: began without: its bounds have been seen, and a second split would spend δ again.
+    own_intervals: bool = True
     #: The declared price of one call of each arm, 0 or more.
     prices: Floats | None = attrs.field(default=None, eq=False)
     #: How many slots each arm scores in one go, if any arm takes batches.

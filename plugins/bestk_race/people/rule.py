@@ -79,7 +79,7 @@ class PeopleRule:
         decided before any is seen.
         """
         problem, question = self.problem, question_of(self.problem)
-        if problem.by == "wins" or problem.drift or not self.scale:
+        if problem.by == "wins" or problem.drift or not (self.scale and problem.own_intervals):
             return False
         room = len(np.unique(first.arms)) - problem.k
         return question.reference is None and 2 * room < problem.n - problem.k

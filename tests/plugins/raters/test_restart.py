@@ -197,3 +197,16 @@ def test_an_exclusion_cannot_be_shed_or_silently_redone(finished, bestk):
     more = ("--exclude-rater", "ann", "--budget", 6, "--json")
     result = bestk("resume", "items-excluded-1.bestk", *more).json
     assert [arm["mean"] for arm in result["arms"]] == [4, 2]
+
+
+@pytest.mark.parametrize("is_released", [True, False])
+def test_a_study_of_many_items_goes_on_under_the_rule_that_it_began_with(serve, is_released):
+    items = "item,text\n" + "".join(f"{n},{n}\n" for n in range(12))
+    study = serve(items, people=9, session=3)
+    study.join("ann").rate_all()
+    study.interrupt()
+    if is_released:
+        with Journal(study.journal) as journal, journal.transaction() as db:
+            db.execute("DELETE FROM meta WHERE key = 'own_intervals'")
+    result = serve(items, people=9, session=3).interrupt()
+    assert any("harsher or kinder" in each for each in result.assumptions) != is_released
