@@ -45,6 +45,7 @@ def test_the_samples_benchmark_rewrites_its_tables_and_nothing_else(benchmark, r
         (["lists_calibration.py", "--seeds", 1], "| the best of 20 arms, by one case |"),
         (["duels.py", "--seeds", 1, "--players", 5], "| 1 of 5 |"),
         (["people.py", "--seeds", 1, "--only", "people-errors"], "| opposed tastes |"),
+        (["margins.py", "--seeds", 1], "| is identical |"),
         (["overhead.py", "--runs", 1], "bestk --help:"),
         (["durability.py", "--samples", 2000, "--kills", 1], "those of an unbroken run"),
     ],
