@@ -77,10 +77,10 @@ class Opening:
         if self.known is None:
             return Known()
         cases = settings.cases or arm_set.cases
-        if cases is None:
-            raise InputError("Known scores belong to the cases of a list. Give it with --cases.")
         if arm_set.has_duels or (arm_set.desk and arm_set.attend):
             raise InputError("Duels and raters cannot use known scores. Leave out --known.")
+        if cases is None:
+            raise InputError("Known scores belong to the cases of a list. Give it with --cases.")
         if self._read is None:
             self._read = _usable(read_known(self.known, cases, registry), arm_set)
         return self._read

@@ -61,7 +61,10 @@ def _cases(settings: Settings, arm_set: ArmSet) -> Iterator[str]:
     if settings.generalize and settings.cases is None and arm_set.cases is None:
         yield "--generalize takes a list of cases as a sample of more, and there is no list."
     has_rows = settings.has_rows or arm_set.cases is not None
-    if settings.approximate and not (has_rows or arm_set.has_people):
+    is_paired = has_rows or arm_set.has_people
+    if settings.approximate and arm_set.has_duels and not is_paired:
+        yield "Duels need no scale, so their result is proven as it is. Leave out --approximate."
+    if settings.approximate and not is_paired:
         yield (
             "--approximate is for options that are scored on the same cases or by the same people. "
             "Add --paired, --cases or --people; or leave out the scale to have the noise estimated."

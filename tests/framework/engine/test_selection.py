@@ -7,6 +7,7 @@ import structlog
 
 from bestk_framework import (
     Bounded,
+    Duels,
     Estimated,
     InputError,
     Interrupted,
@@ -140,3 +141,9 @@ def test_the_library_prints_and_configures_nothing(coins, capfd, tmp_path):
     assert tuple(capfd.readouterr()) == ("", "")
     assert not structlog.is_configured()
     assert logging.root.handlers == handlers
+
+
+@pytest.mark.parametrize("option", [{"approximate": True}, {"known": {"a": [1]}}])
+def test_a_refusal_for_duels_advises_nothing_that_would_be_refused_too(option):
+    with pytest.raises(InputError, match=f"Leave out --{next(iter(option))}"):
+        select_sync(Duels(["a", "b"], lambda a, b: 1), 1, **option)
