@@ -8,6 +8,7 @@ from pathlib import Path
 from bestk_framework.plugin import Format, Metric, Score
 
 from ..logs.parsing import has_keys, records
+from ..tables import NumberReader
 
 _WIN_RATE = Metric("win_rate", minimize=False, scale=(0, 1))
 
@@ -20,7 +21,8 @@ def _read(path: Path) -> Iterator[Score | str]:
     baselines = set()
     for row in records(path):
         # 1 is for the baseline and 2 for the model. Older versions write 0 for a draw.
-        preference = 1.5 if row.get("preference") == 0 else float(row.get("preference") or -1)
+        given = NumberReader().read(str(row.get("preference")))
+        preference = -1 if given is None else given or 1.5
         baselines.add(row["generator_1"])
         yield Score(
             row["generator_2"],

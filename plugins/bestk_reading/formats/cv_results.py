@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from bestk_framework.plugin import Metric, Score, TableFormat
 
 from ..columns.groups import OVERLAP
 from ..tables import is_missing
 
-_SPLIT = re.compile(r"split(\d+)_(test|train)_(.+)")
+_SPLIT = re.compile(r"split_?(\d+)_(test|train)_(.+)")
 
 
 def _recognises(header: Sequence[str]) -> bool:
@@ -18,8 +19,15 @@ def _recognises(header: Sequence[str]) -> bool:
     return has_scores and any(re.match(r"params?\b", name) for name in header)
 
 
+@cache
+def _key(column: str) -> str:
+    """As scikit-learn spells it, in case a spreadsheet has restyled the header."""
+    return column if column.startswith("param_") else column.lower().replace(" ", "_")
+
+
 def _read(rows: Iterable[Mapping[str, str]]) -> Iterator[Score]:
-    for row in rows:
+    for cells in rows:
+        row = {_key(name): text for name, text in cells.items()}
         fields = {name: text for name, text in row.items() if name.startswith("param_") and text}
         settings = (f"{name.removeprefix('param_')}={text}" for name, text in fields.items())
         arm = row.get("params") or ", ".join(settings)

@@ -37,11 +37,12 @@ def _read(rows: Iterable[Mapping[str, Any]]) -> Iterator[Score | str]:
             yield Score(arm, None, metric=None, error=error, fields=fields)
             continue
         for key, cell in row.items():
-            if _NOT_COUNTERS.fullmatch(key) or (value := numbers.read(str(cell))) is None:
-                continue
+            value = numbers.read(str(cell))
             if metric := _TIMES.get(key):
-                value *= _NANOSECONDS[row.get("time_unit") or "ns"]
-            yield Score(arm, value, metric=metric or Metric(key, is_main=False), fields=fields)
+                time = value and value * _NANOSECONDS[row.get("time_unit") or "ns"]
+                yield Score(arm, time, metric=metric, error="no time", fields=fields)
+            elif value is not None and not _NOT_COUNTERS.fullmatch(key):
+                yield Score(arm, value, metric=Metric(key, is_main=False), fields=fields)
     if names and not has_repeats:
         yield f"Each benchmark ran once, which proves nothing. {_ADVICE}"
 

@@ -19,7 +19,9 @@ _ADVICE = 'Save the "times" of each command with hyperfine\'s --export-json.'
 def _read(path: Path) -> Iterator[Score | str]:
     results = list(records(path, "results.*"))
     times = Counter(result["command"] for result in results)
-    has_failures = any(code != 0 for each in results for code in each.get("exit_codes") or ())
+    has_failures = any(
+        str(code) != "0" for each in results for code in each.get("exit_codes") or ()
+    )
     if has_failures:
         yield (
             "A run whose exit code is not 0 counts as failed. If that code is expected, give "
@@ -35,7 +37,7 @@ def _read(path: Path) -> Iterator[Score | str]:
             for run, value in enumerate(result.get(key) or ()):
                 code = codes.get(run, 0)
                 error = "ended by a signal" if code is None else f"exit code {code}"
-                kept = value if code == 0 else None
+                kept = value if str(code) == "0" else None
                 yield Score(arm, kept, metric=metric, error=error, fields=fields)
                 if has_failures and metric is _TIME:
                     yield Score(arm, value, metric=_ANY_TIME, fields=fields)

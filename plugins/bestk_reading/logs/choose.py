@@ -11,7 +11,7 @@ from bestk_framework.plugin import Metric
 
 from ..columns.describe import matches
 from ..options import Reading
-from ..tables import fold
+from ..tables import fold, tidy
 from ..wording import counted, listed, quoted, typed
 from .collect import Log
 from .rows import Coded, Rows, shortened, varied
@@ -85,6 +85,10 @@ def choose_rows(log: Log, source: str, reading: Reading, hint: Hint) -> Chosen:
 
 def _where(log: Log, source: str, reading: Reading) -> tuple[Rows, list[str]]:
     rows = log.writer.finish()
+    tidied = {
+        n: Coded.merged(rows[n].codes, list(map(tidy, rows[n].texts))) for n in log.tool.choices
+    }
+    rows = Rows({**rows.columns, **tidied}, rows.size)
     for given, globs in reading.where.items():
         name = find_name(log, source, given, "--where")
         held = rows[name].distinct()

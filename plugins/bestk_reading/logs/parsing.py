@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..tables import read_text
+from ..tables.file_types import unfenced
 
 Keys = tuple[str, ...]
 
@@ -32,7 +33,7 @@ _DECODER = json.JSONDecoder()
 
 def open_text(path: Path) -> TextIO:
     if path.stat().st_size < _SMALL:
-        return io.StringIO(read_text(path))
+        return io.StringIO(unfenced(read_text(path)))
     return path.open(encoding="utf-8-sig")
 
 

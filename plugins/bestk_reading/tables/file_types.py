@@ -50,6 +50,11 @@ _UNREAD = {
 }
 
 
+def unfenced(text: str) -> str:
+    """Without the marks of a Markdown code block around it."""
+    return _CODE_FENCE.sub("", text) if text.startswith("```") else text
+
+
 def open_grid(source: Source, sheet: str | None) -> Grid:
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -61,9 +66,7 @@ def open_grid(source: Source, sheet: str | None) -> Grid:
         for signature, (kind, way_out) in _UNREAD.items():
             if re.match(signature, data):
                 raise InputError(f"{path} is {kind}, which bestk does not read. {way_out}")
-        text = decode(path, data)
-        if text.startswith("```"):
-            text = _CODE_FENCE.sub("", text)
+        text = unfenced(decode(path, data))
         grid: Grid = read_json(str(path), text) if is_json(text) else TextGrid(str(path), text)
     elif hasattr(source, "to_csv"):
         grid = TextGrid("the data frame", source.to_csv(), is_records=True)
