@@ -24,6 +24,7 @@ _NUMBERED = [
     re.compile(rf"[(\[]{_WORDS}[)\]] ?{_NUMBER}"),
     re.compile(rf"{_WORDS} ?(=|: | [-–—] ) ?{_NUMBER}"),
     re.compile(rf"{_NUMBER} (?P<words>[Ss]tars?|[Pp]oints?)"),
+    re.compile(rf'\[\{{"(?P<words>rating|number)": ?{_NUMBER}\}}\]'),  # Label Studio's flat exports
 ]
 #: With only a space between them, the words may be a unit or a name, so they must be known.
 _SPACED = [re.compile(rf"{_NUMBER} {_WORDS}"), re.compile(rf"{_WORDS} {_NUMBER}")]

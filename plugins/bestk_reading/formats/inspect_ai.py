@@ -28,8 +28,7 @@ _TOKENS = Metric("total_tokens", minimize=True, is_main=False)
 def _recognises(path: Path, head: str) -> bool:
     if head.startswith("PK"):
         return path.suffix == ".eval" or _START in head
-    is_opening = re.match(r'\s*\{\s*"(version|status|eval)"', head)
-    return bool(is_opening) and has_keys(head, "eval", "task")
+    return bool(re.search(r'"eval"\s*:\s*\{', head)) and has_keys(head, "task", "status|task_id")
 
 
 def _read(path: Path) -> Iterator[Score | str]:
@@ -43,7 +42,8 @@ def _read(path: Path) -> Iterator[Score | str]:
         header[key] = value
         if len(header) == 3:
             break
-    yield from _scores(path, header, records(path, "samples.*"))
+    if "eval" in header:  # An eval set's logs.json has only its logs' headers.
+        yield from _scores(path, header, records(path, "samples.*"))
 
 
 def _read_archive(path: Path) -> Iterator[Score | str]:

@@ -89,6 +89,7 @@ FORMATS: list[Format | TableFormat] = [
         help="The journal of a run or a study.",
         recognises=lambda _, head: head.startswith("SQLite format 3"),
         read=_read_journal,
+        advice="A simulated or replayed run keeps none: give the file that it replayed.",
         lists_skips=True,
     ),
     TableFormat(

@@ -12,6 +12,7 @@ from typing import Any
 from bestk_framework.plugin import Format, Metric, Score
 
 from ..logs.parsing import has_keys, records, settings_text, walk
+from ..tables import is_number
 
 _NAME = re.compile(r"samples_(?P<task>.+?)(_(?P<date>\d{4}-\d\d-\d\dT[-\d.]+))?")
 _SHARES = re.compile(r"(.+_)?acc(_norm)?|exact_match|math_verify")
@@ -59,7 +60,7 @@ def _read(path: Path) -> Iterator[Score | str]:
         fields = shared | {"model": arm, "filter": row.get("filter") or passes[arm, case]}
         about = {"case": case, "content": row.get("doc"), "fields": fields, "error": "not scored"}
         for name in row.get("metrics") or [key for key in row if not _NOT_METRICS.fullmatch(key)]:
-            if isinstance(value := row.get(name), int | float | None):
+            if isinstance(value := row.get(name), int | float | None) or is_number(str(value)):
                 yield Score(
                     arm, None if value is None else float(value), metric=metric(name), **about
                 )

@@ -29,7 +29,9 @@ def read_log(
     tool = log.tool
     if not log.writer.size:
         raise InputError(
-            " ".join([f"{source} has no single scores to compare.", *log.remarks, tool.advice])
+            " ".join(
+                [f"{source} has no single scores to compare.", *log.remarks, tool.advice]
+            ).strip()
         )
     chosen = choose_rows(log, source, reading, hint)
     rows, metric = chosen.rows, chosen.metric

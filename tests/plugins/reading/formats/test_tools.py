@@ -224,6 +224,11 @@ def test_label_studio_counts_annotators_and_no_cancelled_work(dump):
     assert read(path, item="data.model").noun == "person"
 
 
+def test_label_studios_flat_export_gives_its_ratings(dump):
+    rows = [{"model": "ash", "annotator": n, "quality": [{"rating": n}]} for n in (3, 4)]
+    assert means(dump(rows)) == {"ash": 3.5}
+
+
 def test_a_journal_is_read_as_its_export_is_and_knows_its_scale():
     assert means(JOURNALS / "run-1.bestk") == means(JOURNALS / "run-1.csv").expected
     assert read(JOURNALS / "study-1.bestk").scale == Bounded(1, 5)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import threading
 import tracemalloc
@@ -147,3 +148,9 @@ def test_parquet_without_pyarrow_names_the_extra(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match="extra `parquet`"):
         means(folder({"x.parquet": "PAR1\x15"}))
+
+
+@pytest.mark.slow
+def test_the_benchmark_of_large_logs_runs(root):
+    command = [sys.executable, root / "examples" / "benchmarks" / "large_logs.py", "0.2"]
+    assert "| Plain JSON Lines, 5 KB a row | 40 |" in subprocess.check_output(command, text=True)
