@@ -65,7 +65,9 @@ class Authors:
             return Grouping(firsts[:size, None], range(1, size + 1), str(column))
         codes, names = self.texts[column].coded()
         if noun == "person":  # "Ann" is "ann", and to merge two people only proves less.
-            codes, names = merge(codes, names, _person)
+            codes, names = merge(
+                codes, names, _person if column in self.columns.guessed else loosely
+            )
         codes, is_guess = codes[:size], column in self.columns.guessed
         is_filled = ~np.isnan(self.bare.cells).all(axis=1)
         is_used = np.bincount(codes[is_filled], minlength=len(names)) > 0

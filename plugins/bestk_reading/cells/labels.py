@@ -72,7 +72,8 @@ _SCALES += [{"no": 0.0, "yes": 1.0}, {"false": 0.0, "true": 1.0}]
 KNOWN = frozenset().union(*_SCALES)
 
 
-_SCALE_WORDS = {word for label in KNOWN for word in label.split()} | {"not", "star", "stars"}
+_SCALE_WORDS = {word for label in KNOWN for word in label.split()}
+_SCALE_WORDS |= {"not", "star", "stars", "rating"}
 
 
 def standard_form(text: str) -> str:
