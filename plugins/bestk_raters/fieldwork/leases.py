@@ -22,13 +22,16 @@ class Leases:
         self._saved = now
         held = (turn for turn in roster.turns.values() if turn.state == "held")
         stored = roster.stored_signs()
-        signs = {turn.rater: self._sign_after_restart(turn, *stored, now) for turn in held}
+        signs = {turn.rater: self._take_up(turn, *stored, now) for turn in held}
         #: Each one's last sign, the oldest first.
         self.signs = dict(sorted(signs.items(), key=lambda pair: pair[1]))
 
     def renew(self, rater: Rater, now: float) -> None:
         self.signs.pop(rater, None)
         self.signs[rater] = now
+        turn, stranded = rater.turn, self._roster.state["stranded"]
+        if turn and turn.state == "held" and turn.slot in stranded:
+            self._roster.remember(stranded=[slot for slot in stranded if slot != turn.slot])
 
     def regain(self, turn: Turn) -> None:
         """Hold a turn whose lease has ended, if its slot is still to be had."""
@@ -58,11 +61,13 @@ class Leases:
         """The turns that are held, with that of the longest silent rater first."""
         return [rater.turn for rater in self.signs if rater.turn and rater.turn.state == "held"]
 
-    def _sign_after_restart(
-        self, turn: Turn, signs: Mapping[int, float], saved: float, now: float
-    ) -> float:
-        """A lease runs on while the server is down, but keeps what it takes to reconnect."""
+    def _take_up(self, turn: Turn, signs: Mapping[int, float], saved: float, now: float) -> float:
+        """The sign to go on with: a lease runs on while the server is down, but keeps what it takes
+        to reconnect. A session that an outage outlasted is stranded until its rater is back.
+        """
         sign = max(signs.get(turn.id, 0), turn.tasks[-1].issued if turn.tasks else now)
         went_down = max(saved, sign)
-        left = sign + self.seconds - went_down
-        return now - self.seconds + max(left - max(now - went_down, 0), min(left, RECONNECT))
+        left, outage = sign + self.seconds - went_down, max(now - went_down, 0)
+        if not turn.item and left > 0 and outage > max(self.seconds, RECONNECT):
+            self._roster.remember(stranded=sorted({*self._roster.state["stranded"], turn.slot}))
+        return now - self.seconds + max(left - outage, min(left, RECONNECT))

@@ -36,6 +36,7 @@ _SINCE_FORMAT_1 = {
     "withdrawn_counted": 0,
     "out_of_step": False,
     "skips_left_out": False,
+    "stranded": [],
     "designs": [],
     "questions": [],
     "scales": {},

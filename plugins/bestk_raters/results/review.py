@@ -99,15 +99,18 @@ def _shared_raters(roster: Roster) -> Iterator[str]:
 
 def _cut_sessions(roster: Roster, result: Result) -> Iterator[str]:
     """Those at work at an end are the slow ones. That matters once a run has gone past them."""
-    cut = [turn.slot for turn in roster.cut_earlier]
+    turns, stranded = roster.turns.values(), set(roster.state["stranded"])
+    lost = (turn for turn in turns if turn.slot in stranded and turn.state != "held")
+    cut = {turn.slot for turn in (*roster.cut_earlier, *lost)}
     if not cut:
         return
-    earlier = (t for t in roster.turns.values() if t.state == "counted" and t.slot < cut[0])
-    before = sum(value is not None for turn in earlier for _, value in turn.ratings())
+    first = min(cut)
+    earlier = (turn for turn in turns if turn.state == "counted" and turn.slot < first)
+    before = sum(x is not None and not of.role for turn in earlier for of, x in turn.ratings())
     if result.samples - result.samples_unused > before:
         yield (
-            f"People who were sent home in mid-session before the study went on: {len(cut):,}. "
-            "They were the slower ones, who may rate differently, so the result is approximate."
+            f"Sessions that a stop or an outage cut short before the study went on: {len(cut):,}. "
+            "Slower people may rate differently, so the result is approximate."
         )
 
 

@@ -181,3 +181,16 @@ def test_a_column_of_other_roles_is_left_alone(serve):
 def test_a_design_that_cannot_work_is_refused(serve, items, study, options, message):
     with pytest.raises(InputError, match=message):
         serve(items, study, **{"people": 5} | options)
+
+
+def test_anchors_do_not_hide_that_a_study_went_past_a_session_cut_short(serve):
+    study = serve(CODECS, MUSHRA, people=9, session=3, grace=60)
+    answer_all(study.join("first"), listener())
+    slow = study.join("slow")
+    slow.task()
+    study.dashboard("stop")
+    assert slow.ask().json()["study_over"]
+    assert study.wait().guarantee == "proven"
+    study = serve(CODECS, MUSHRA, people=2, session=3, grace=60)
+    answer_all(study.join("second"), listener())
+    assert study.wait().guarantee == "approximate"

@@ -142,3 +142,25 @@ def test_status_says_who_is_waited_for_and_guesses_from_everyone_who_finished(se
     assert [arm["mean"] for arm in status["arms"]] == [1.75, 4.5]
     assert status["arms"][1]["difference"] == 2.75
     assert "The result waits for someone" in bestk("status", "items.bestk").err
+
+
+@pytest.mark.parametrize(
+    ("down", "returns", "label"),
+    [(9000, False, "approximate"), (9000, True, "proven"), (100, False, "proven")],
+)
+def test_sessions_lost_to_a_long_outage_were_cut_short(serve, down, returns, label):
+    """Those at work are the slow ones, and they did not choose to leave."""
+    study = serve(PAIR, people=50, lease=300)
+    study.let_pass(-down)
+    finish_around_a_quiet_one(study)
+    study.interrupt()
+    study = serve(PAIR, people=50, lease=300)
+    study.let_pass(2)
+    study.dashboard()
+    study.interrupt()  # A second restart must not forget the outage.
+    study = serve(PAIR, people=50, lease=300)
+    if returns:
+        study.join("quiet").task()
+    study.let_pass(400)
+    study.dashboard()
+    assert study.interrupt().guarantee == label
