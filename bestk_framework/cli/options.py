@@ -30,13 +30,17 @@ def question_options(*, built_in: bool = False) -> list[click.Option]:
 
 
 class AskingCommand(click.Command):
-    """A command that takes every question's options too. They are known only once it runs."""
+    """A command that takes every question's options. The plugins' are known only once it runs."""
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        own = {param.name for param in self.params}
+        built_in = (param for kind in BUILT_IN for param in kind.params if param.name not in own)
+        self.params = [*built_in, *self.params]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         with ctx.scope(cleanup=False):
-            own = super().get_params(ctx)
-            taken = {param.name for param in own}
-            return [*(p for p in question_options(built_in=True) if p.name not in taken), *own]
+            return [*question_options(), *super().get_params(ctx)]
 
 
 class OutputFile(click.Path):
