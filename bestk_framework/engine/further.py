@@ -7,14 +7,15 @@ hold whenever the run stops.
 from __future__ import annotations
 
 import types
-from collections.abc import Generator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Generator
+from typing import Protocol
 
 import attrs
 
+from ..model.algorithm import Problem
 from ..model.noise import Bounded
 from ..model.sampler import Row
-from ..model.vocabulary import weakest
+from ..model.vocabulary import Status, weakest
 from ..questions.choosing import question_of
 from ..questions.posing import posed
 from ..results.result import Result
@@ -22,13 +23,22 @@ from ..sampling.backend import ArmSet
 from ..sampling.people import FinishedPeople, PeopleSource
 from .preparation import Prepared
 
-if TYPE_CHECKING:
-    from .execution import Execution
+
+class _Execution(Protocol):
+    problem: Problem
+
+    async def solve(self) -> Status: ...
+    def standings(self) -> Result: ...
+    def finish(self, ending: Status) -> Result: ...
 
 
 class FurtherRun:
     def __init__(
-        self, name: str, prepared: Prepared, people: PeopleSource, execution: type[Execution]
+        self,
+        name: str,
+        prepared: Prepared,
+        people: PeopleSource,
+        execution: Callable[..., _Execution],
     ) -> None:
         asked, first = people.further[name], prepared.problem
         minimize = first.minimize if asked.minimize is None else asked.minimize

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import repeat
 from typing import Any
 
 import attrs
@@ -216,11 +215,11 @@ class Standings:
         arms = list(map(ArmResult, *columns))
         if slot_map.known:
             arms = [self._with_known(index, arm) for index, arm in enumerate(arms)]
-        if costs is None:
-            return arms
-        prices = self._prepared.problem.prices
-        money = zip(arms, repeat(None) if prices is None else prices.tolist(), costs.tolist())  # noqa: B905
-        return [attrs.evolve(arm, price=price, cost=cost) for arm, price, cost in money]
+        for name, money in ("price", self._prepared.problem.prices), ("cost", costs):
+            if money is not None:
+                amounts = zip(arms, money.tolist(), strict=True)
+                arms = [attrs.evolve(arm, **{name: amount}) for arm, amount in amounts]
+        return arms
 
     def _with_known(self, index: int, arm: ArmResult) -> ArmResult:
         """The mean of an arm that is known in full is exact, if the result is about the list."""

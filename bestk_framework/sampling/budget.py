@@ -19,6 +19,7 @@ from ..model.sampler import MOST_SAMPLES
 from ..model.settings import Settings
 from ..model.slots import SlotMap
 from ..model.vocabulary import Floats, Ints
+from ..questions.choosing import question_of
 
 #: Money is counted in whole parts of this size, so that 100 calls at 0.01 fit a budget of 1.
 _PARTS = 10**24
@@ -56,6 +57,8 @@ class Budget:
         """A sample is `units` calls. One price for all is that of a whole duel."""
         share = 0.5 if problem.duels and not isinstance(settings.cost, Mapping) else 1
         prices = None if problem.prices is None else problem.prices * share * units
+        if problem.rows == "people" and question_of(problem).uses_prices:
+            prices = None  # They are those of the items, and nobody pays them for a rating.
         return cls(slot_map, problem.budget, settings.max_cost, prices)
 
     @property

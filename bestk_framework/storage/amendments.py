@@ -89,6 +89,13 @@ def void_standings(journal: Journal) -> None:
     if old.people is not None:
         rows = StoredRows(journal)
         (counts, samples), people = rows.ratings(len(old.arms)), len(rows.finished)
+    question = old.question
+    if question:  # What was asked stays, without the words on its answer.
+        asked = question["description"]["asked"]
+        unsaid = {"claim": None, "guess": "", "tie": None, "details": [], "alternatives": []}
+        question = question | {
+            "description": question["description"] | unsaid | {"headline": asked}
+        }
     blank = attrs.evolve(
         old,
         status="void",
@@ -100,7 +107,7 @@ def void_standings(journal: Journal) -> None:
         people=people,
         reference=None,
         cycle=None,
-        question=None,
+        question=question,
         further={},
         warnings=["`bestk resume` gives the result without the ratings that were removed."],
         remarks=[],

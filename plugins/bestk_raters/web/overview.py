@@ -136,8 +136,8 @@ def _recruit(dispatcher: Dispatcher, view: View) -> dict[str, Any]:
         most = min(most, math.ceil((budget - dispatcher.roster.tally["counted"]) / least))
     means = {arm.name: arm.mean for arm in result.arms if arm.mean is not None}
     gap, about = margin(result, means), None
-    is_plain = result.by == "mean" and not (result.order or result.question)
-    is_plain &= not view.description.judges_each
+    is_top = not (result.order or result.question or view.description.judges_each)
+    is_plain = is_top and result.by == "mean"
     if is_plain and so_far >= _FEWEST and result.epsilon and gap + result.epsilon_requested > 0:
         used = so_far * (1 - result.samples_unused / result.samples)
         power = 1 if result.people and result.guarantee == "proven" else 2

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from bestk_framework import InputError, Result
+from bestk_framework.plugin import View
 
 VOICES = "item,content,text\n" + "".join(f"{v},{n},{v}{n}\n" for v in "abc" for n in range(8))
 CODECS = "item,content,text,role\n" + "".join(
@@ -194,3 +195,16 @@ def test_anchors_do_not_hide_that_a_study_went_past_a_session_cut_short(serve):
     study = serve(CODECS, MUSHRA, people=2, session=3, grace=60)
     answer_all(study.join("second"), listener())
     assert study.wait().guarantee == "approximate"
+
+
+def test_the_items_prices_are_no_money_spent_and_a_withdrawal_keeps_the_question(serve, bestk):
+    asked = {"k": None, "cheapest": True, "margin": 0.5, "cost": {"a": 3, "b": 2, "c": 1}}
+    study = serve(VOICES, people=2, session=3, grace=60, **asked)
+    for name in "ann", "bob":
+        study.join(name).rate_all(liking)
+    result = study.wait()
+    assert (result.cost, [arm.price for arm in result.arms]) == (None, [3, 2, 1])
+    bestk("withdraw", "items.bestk", "ann")
+    void = Result.from_dict(bestk("status", "items.bestk", "--json").json)
+    assert View(void).headline.startswith("No answer yet for the cheapest of 3")
+    assert "nothing is certified" in void.summary()
