@@ -22,9 +22,9 @@ from bestk_framework.plugin import (
 from bestk_reading import ASSUMED_SCALE, Ratings
 
 from . import remarks
-from .blanks import short_item
 from .bradley_terry import ByStrength
 from .forecast import growth
+from .gaps import Gaps
 from .means import ByMeans
 from .method import Method
 from .panel import Panel
@@ -79,34 +79,21 @@ def analyze_ratings(
     is_unscaled = method.needs_scale and isinstance(problem.noise, Estimated)
     is_tested = bool(settings.approximate or model or crossed or (is_unscaled and panel))
     verdicts = Verdicts.of(method, method.tested(crossed) if is_tested else method.proven())
-    has_gaps, is_charged = bool(method.blanks or method.lacks_pairs), False
-    if has_gaps and method.can_charge and not is_tested:
-        strict = Verdicts.of(method, method.proven(charge_gaps=True))
-        is_suspect = method.blanks is not None and method.blanks.overrepresented is not None
-        if is_suspect or strict.say_as_much_as(verdicts):
-            verdicts, is_charged = strict, True
+    gaps = Gaps(ratings, panel, method)
+    verdicts = verdicts if is_tested else gaps.charged(verdicts)
+    is_doubtful = ratings.caveat or gaps.undo_proof or is_tested or is_unscaled
+    is_charged = gaps.are_charged and method.blanks is not None
 
     claims, names = verdicts.claims, [ratings.names[i] for i in verdicts.claims.selected]
-    # A row is charged for its blanks only where it has the item at all.
-    lacks_items = method.needs_scale and (not panel or panel.has_gaps)
-    drops_failures = lacks_items and remarks.has_failed_runs(ratings)
-    filled = method.blanks.filled(0) if method.blanks else panel
-    short = short_item(filled) if filled else None
-    drops_gaps = has_gaps > is_charged or short is not None
-    is_doubtful = ratings.caveat or drops_failures or drops_gaps
     assumes_scale = is_unscaled and not is_tested
     noise = ratings.noise(None) if assumes_scale else plain.noise.scaled(method.sign)
-    gaps = list(remarks.on_gaps(ratings, panel, verdicts, short, is_charged=is_charged))
-    # Lines that are absent leave no trace but counts that differ.
-    is_uneven = (lacks_items or np.ptp(filled.repeats)) if filled else gaps or np.ptp(ratings.sizes)
-    assumes_like = bool(drops_gaps or is_uneven) and not ratings.are_votes
     is_rated = ratings.noun in ("", "person")
     people = panel.size if panel and panel.kind == "people" else None
     cases = (panel.shared_cases if people else panel.size) if panel else None
     result = Result(
         selected=names,
         status=verdicts.status,
-        guarantee="approximate" if is_doubtful or is_tested or is_unscaled else "proven",
+        guarantee="approximate" if is_doubtful else "proven",
         scope="population",
         algorithm="analyze",
         delta=settings.delta,
@@ -125,11 +112,11 @@ def analyze_ratings(
             *ratings.warn_of_few(names),
             *[ASSUMED_SCALE] * assumes_scale,
             *method.warnings(),
-            *gaps,
+            *gaps.warnings(claims.selected),
         ],
         assumptions=[
             *[f"the {cases or 0:,} cases are a random sample too"] * bool(crossed),
-            *["any missing ratings are like those that were given"] * assumes_like,
+            *gaps.assumptions(),
         ],
         rows=panel.kind if panel else None,
         people=people,
@@ -143,7 +130,7 @@ def analyze_ratings(
         arms=list(verdicts.arms(ratings.sizes, np.ones(problem.n) if factors is None else factors)),
     )
     # More rows would bring more blanks.
-    times = None if is_charged and method.blanks and claims.tolerance else growth(verdicts)
+    times = None if is_charged and claims.tolerance else growth(verdicts)
     more = rows = None
     if times is not None:
         more = np.ceil((times - 1) * ratings.sizes).astype(np.int64).tolist()

@@ -12,6 +12,7 @@ from bestk_framework import Bounded, Estimated, SubGaussian
 from bestk_framework.plugin import (
     ArmBounds,
     Differences,
+    Flags,
     Ints,
     MatrixBounds,
     PairTable,
@@ -22,7 +23,7 @@ from bestk_reading import Ratings
 
 from .method import Compared, Method
 from .panel import Panel
-from .t_tests import Estimates, Mask, Overlap, TTests, mean_tests, thirds_of, variances
+from .t_tests import Estimates, Overlap, TTests, mean_tests, thirds_of, variances
 
 #: Bets on means go down the ranking, past the selected items, until this many differences are used.
 _ENOUGH_DIFFERENCES = 20_000_000
@@ -52,7 +53,7 @@ class ByMeans(Method):
         return Overlap.of(panel) if panel and len(panel.scores) > panel.size else None
 
     @cached_property
-    def _is_unlike(self) -> Mask:
+    def _is_unlike(self) -> Flags:
         assert self._overlap
         return self._overlap.is_unlike(self._ratings)
 
@@ -92,7 +93,7 @@ class ByMeans(Method):
         levels = sign * self.sign * own.levels
         return TallyBets.of(levels, own.counts, own.edges, self._noise.scaled(sign))
 
-    def _bets(self, is_parted: Mask, worst: Panel, best: Panel) -> PairTable:
+    def _bets(self, is_parted: Flags, worst: Panel, best: Panel) -> PairTable:
         """On the rows that have either item, with the other's missing score at its worst.
 
         That bounds the difference of the items' means, each among its own raters.

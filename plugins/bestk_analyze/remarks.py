@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 
-import numpy as np
-
 from bestk_framework import Estimated, Result
 from bestk_reading import Ratings
-from bestk_reading.wording import about, counted, listed, plural, quoted
+from bestk_reading.wording import about, counted, listed, plural
 
 from .method import MOST_PAIRED
 from .panel import Panel
@@ -21,7 +19,6 @@ TRY_A_MODEL = (
 )
 #: With fewer, no exact test could reach the usual δ.
 _FEWEST_CASES = 6
-_RISK = "That misleads if what is missing would have been higher or lower."
 
 
 def on_rows(
@@ -104,7 +101,7 @@ def on_going_on(
         figures = "strengths" if result.model else "means" if result.by == "mean" else "shares won"
         way_out = " A difference allowed by --epsilon takes fewer." * (not result.epsilon_requested)
         yield f"About {wanted} would settle it if the {figures} stay where they are.{way_out}"
-    elif is_charged and method.blanks:
+    elif is_charged:
         yield "To leave the missing ratings out, at the risk of a bias, give --approximate."
     elif method.met is not None and not (met := method.met[needed.firsts, needed.seconds]).all():
         pair = [result.arms[side[met.argmin()]].name for side in (needed.firsts, needed.seconds)]
@@ -116,58 +113,3 @@ def on_going_on(
         way_out = " Give --epsilon, the difference that is too small to matter."
         way_out *= not result.epsilon_requested
         yield f"{tie}, so no number of {result.unit} is likely to settle it.{way_out}"
-
-
-def has_failed_runs(ratings: Ratings) -> bool:
-    """Whether the reader took some gaps for runs that failed, and not for skipped questions."""
-    return any("--failure-score" in warning for warning in ratings.warnings)
-
-
-def on_gaps(
-    ratings: Ratings,
-    panel: Panel | None,
-    verdicts: Verdicts,
-    short: int | None,
-    *,
-    is_charged: bool,
-) -> Iterator[str]:
-    """Warnings on what the verdicts mean where ratings are missing."""
-    method = verdicts.method
-    if ratings.are_votes:
-        return
-    if panel is None:
-        if (responses := ratings.responses) and not has_failed_runs(ratings):
-            is_blank = np.isnan(responses.cells) & (responses.items >= 0)
-            if (is_blank if is_blank.shape[1] == 1 else is_blank & ~responses.is_unasked).any():
-                yield f"Some ratings are missing, so an item's mean is that of the rest. {_RISK}"
-        return
-    who = plural(2, panel.noun)
-    if method.lacks_pairs and not is_charged:
-        yield (
-            f"Some ratings are missing, so two items are compared among the {who} that have "
-            "both. Those may be unlike the rest, so the result is approximate."
-        )
-    elif method.needs_scale and panel.has_gaps and len(panel.scores) > panel.size:
-        warning = (
-            f"Some ratings are missing, so an item's mean is that of the {who} that have one for "
-            f"it. {_RISK}"
-        )
-        if unlike := method.unlike_pair(verdicts.claims.selected):
-            warning += (
-                f" There is a sign of that for {listed([ratings.names[i] for i in unlike])}, so "
-                f"such pairs are parted only if the {who} that have both agree."
-            )
-        yield warning
-    if short is not None:
-        yield (
-            f"Some ratings may be missing: {who} have fewer of {quoted(ratings.names[short])} "
-            f"than of their other items. So the result is approximate. {_RISK}"
-        )
-    if blanks := method.blanks:
-        said = f"Some ratings are missing ({len(blanks.items):,}) where one {panel.noun} has others"
-        if (item := blanks.overrepresented) is not None:
-            said += f", and {quoted(ratings.names[item])} has more than its share of them"
-        if is_charged:
-            yield f"{said}. The bounds hold whatever they would have been."
-        else:
-            yield f"{said}. They were left out, so the result is approximate. {_RISK}"

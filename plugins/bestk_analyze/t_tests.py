@@ -9,17 +9,14 @@ from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from bestk_framework.plugin import Floats, Ints
+from bestk_framework.plugin import Flags, Floats, Ints
 from bestk_reading import Ratings
 
 from .panel import Panel
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
-
-Mask = NDArray[np.bool_]
 
 #: The bound of a pair that Holm's steps part, though Bonferroni's interval reaches 0.
 BARELY = float(np.finfo(float).tiny)
@@ -67,7 +64,7 @@ class Estimates:
         errors, thirds = np.sqrt(ours + theirs), self.thirds + other.thirds
         return attrs.evolve(self, errors=errors, freedom=freedom, shuffles=shuffles, thirds=thirds)
 
-    def _is_testable(self, delta: float) -> Mask:
+    def _is_testable(self, delta: float) -> Flags:
         """A t-test is sure after two equal differences, as no exact test could be."""
         return (self.shuffles >= math.log(2 / delta)) & (self.freedom >= 1)
 
@@ -131,7 +128,7 @@ class TTests:
     """Each pair is tested in one or more ways, and is parted only if all of them agree."""
 
     #: Each way's estimates, and the pairs that it is used for.
-    ways: list[tuple[Estimates, Mask]]
+    ways: list[tuple[Estimates, Flags]]
     #: The differences of the items' own means. No pair is parted against them.
     gaps: Floats
 
@@ -174,13 +171,13 @@ def _moments(ratings: Ratings, power: int) -> Floats:
 
 
 def variances(ratings: Ratings) -> Floats:
-    return _moments(ratings, 2) * ratings.sizes / np.maximum(ratings.sizes - 1, 1)
+    return np.asarray(_moments(ratings, 2) * ratings.sizes / np.maximum(ratings.sizes - 1, 1))
 
 
 def thirds_of(ratings: Ratings) -> Floats:
     """`Estimates.thirds` for each item's own mean."""
     thirds = _if_two_valued(*(_moments(ratings, power) for power in (2, 3, 4)))
-    return thirds / np.maximum(ratings.sizes - 1, 1) ** 2
+    return np.asarray(thirds / np.maximum(ratings.sizes - 1, 1) ** 2)
 
 
 def _if_two_valued(second: Floats, third: Floats, fourth: Floats) -> Floats:
@@ -225,7 +222,7 @@ class Overlap:
         by_level = csc_array((np.ones(len(alike)), alike, scores.indptr))
         return _inner(by_level, by_level)
 
-    def is_unlike(self, ratings: Ratings) -> Mask:
+    def is_unlike(self, ratings: Ratings) -> Flags:
         """Whether those who rated both rate either item unlike the rest of its raters."""
         counts = np.maximum(self.counts, 1)
         spread = variances(ratings)[:, None] * (1 / counts - 1 / ratings.sizes[:, None])
@@ -260,6 +257,7 @@ def mean_tests(ratings: Ratings, overlap: Overlap | None, sign: int, span: float
     second, third, fourth = squares / counts, overlap.powers(3) / counts, overlap.powers(4) / counts
     third -= shifts * (3 * second + shifts**2)
     fourth -= shifts * (4 * third + shifts * (6 * second + shifts**2))
+    third *= second > (1e-6 * span) ** 2  # Or the differences are equal, and this is rounding.
     thirds = sign * _if_two_valued(second, third, fourth) / np.maximum(counts - 1, 1) ** 2
     paired = attrs.evolve(paired, thirds=thirds)
     is_shared = overlap.counts == np.maximum.outer(ratings.sizes, ratings.sizes)

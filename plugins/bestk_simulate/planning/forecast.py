@@ -10,12 +10,12 @@ import attrs
 import numpy as np
 
 from bestk_framework import Event, InputError, Result, SubGaussian, select
-from bestk_framework.plugin import ArmSet, Floats, Registry, check_options
+from bestk_framework.plugin import ArmSet, Flags, Floats, Registry, check_options
 
 from ..asking import problem_of
 from ..marking import Truth
 from .figures import Need, Outlook, ladder
-from .worlds import Guessed, Mask, Scored, worlds_of
+from .worlds import Guessed, Scored, worlds_of
 
 DEFAULT = "bilateral-race"
 #: For a fixed budget, as far as they take the settings. Only the default can allow for drift.
@@ -31,7 +31,7 @@ class Forecaster:
         options: Mapping[str, Any],
         registry: Registry,
         cases: int | None,
-        known: Mask | None,
+        known: Flags | None,
     ) -> None:
         self._settings = settings = registry.settings(options)[0]
         noise = settings.noise or arm_set.noise

@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from bestk_framework import Bounded, InputError, SubGaussian
 from bestk_framework.plugin import (
     ArmSet,
+    Flags,
     Floats,
     Ints,
     Noise,
@@ -31,8 +31,6 @@ NO_SIMULATOR = (
 )
 MOST_SCORES = 20_000_000
 
-Mask = NDArray[np.bool_]
-
 
 class Worlds(Protocol):
     #: How many ratings the pilot has. None if the means were given.
@@ -49,7 +47,7 @@ class Worlds(Protocol):
 
 def known_cells(
     source: str, arm_set: ArmSet, cases: Sequence[Any] | None, registry: Registry
-) -> Mask:
+) -> Flags:
     """For each arm, the cases of the list on which its score is known."""
     if isinstance(cases, range) or arm_set.cases is None:
         raise InputError(
@@ -69,7 +67,7 @@ def known_cells(
 
 
 def worlds_of(
-    arm_set: ArmSet, noise: Noise | None, cases: int | None, known: Mask | None
+    arm_set: ArmSet, noise: Noise | None, cases: int | None, known: Flags | None
 ) -> Worlds:
     """`cases` is the length of a list of which the backend's own is a pilot."""
     if arm_set.simulator is None or (arm_set.means is None and not arm_set.observed):
@@ -122,7 +120,7 @@ class Lists:
     random, as in the Bayesian bootstrap, since the pilot's means are not exact.
     """
 
-    def __init__(self, arm_set: ArmSet, length: int | None, known: Mask | None) -> None:
+    def __init__(self, arm_set: ArmSet, length: int | None, known: Flags | None) -> None:
         assert arm_set.simulator
         assert arm_set.cases is not None
         self._names, self._length, own = arm_set.names, length, len(arm_set.cases)
@@ -140,7 +138,7 @@ class Lists:
             f"Each draws its {length:,} cases from the pilot's {own:,}."
             if length
             else f"Each takes the file's {own:,} cases in a new order. If they are a pilot of a "
-            "longer list, give its length with --cases N."
+            f"longer list, give {'its length with --cases N' if known is None else '--cases FILE'}."
         )
 
     def draw(self, rng: np.random.Generator) -> ArmSet:
@@ -160,7 +158,7 @@ class Scored:
     """A row for each arm. The cases are in a random order already."""
 
     scores: Floats
-    is_known: Mask | None
+    is_known: Flags | None
 
     def known(self, names: Sequence[str], seed: int) -> dict[str, Floats] | None:
         """The option `known` of a run with this seed, which takes them in the list's order."""

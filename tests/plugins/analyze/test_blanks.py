@@ -194,8 +194,7 @@ def test_charging_a_blank_does_not_hide_what_skipped_items_assume():
 def test_by_wins_a_person_who_skips_both_items_counts_against_either():
     """Those who skipped may all prefer B, and they are the more."""
     a, b = (np.where(np.arange(900)[:, None] < 400, score, np.nan) for score in (5, 1))
-    frame = crossed(A=a, B=b, C=np.full((900, 1), 3))
-    frame = frame[(frame.item != "C") | (frame.rater >= 400)].drop(columns="question")
+    frame = crossed(A=a, B=b, C=np.full((900, 1), 5)).drop(columns="question")
     result = analyze(frame, versus="A", by="wins")
     assert (result.arms[1].state, result.guarantee) == ("rejected", "approximate")
 
@@ -204,3 +203,14 @@ def test_by_wins_a_person_with_no_case_in_common_is_a_gap():
     frame = crossed(A=np.full((90, 2), 4), B=np.full((90, 2), 2))
     frame = frame[(frame.rater < 30) | (frame.question == (frame.item == "A"))]
     assert analyze(frame, k=1, by="wins").guarantee == "approximate"
+
+
+@pytest.mark.parametrize("options", [{"scale": "0:1"}, {"by": "wins"}])
+def test_a_case_on_which_every_run_failed_leaves_no_proof(saved, options):
+    rows = (
+        f"{n},{model},{',timeout' if n % 2 else score}"
+        for n in range(200)
+        for model, score in [("a", "1,"), ("b", "0,")]
+    )
+    path = saved("question,model,score,error\n" + "\n".join(rows))
+    assert analyze(path, k=1, **options).guarantee == "approximate"

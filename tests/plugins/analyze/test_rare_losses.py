@@ -44,3 +44,9 @@ def test_items_that_never_vary_share_delta(rows, states, options):
     frame = pd.DataFrame({"steady": 10.0} | {name: scores(rows, 0) for name in "abcdefghij"})
     result = analyze(frame, versus="steady", plugins=PLUGINS, **options)
     assert {arm.state for arm in result.arms[1:]} == {states}
+
+
+def test_rounding_is_no_second_value():
+    base = np.random.default_rng(0).exponential(100, 200)
+    frame = pd.DataFrame({f"item {step}": base + step / 10 for step in range(12)})
+    assert analyze(frame, order=True, plugins=PLUGINS).status == "certified"
