@@ -26,6 +26,9 @@ FLOOR, POWER, LEAST_TILT, TILT = 0.02, 1.5, 0.4, 2.0
 DOUBT = 0.5
 #: An arm counts as a near copy of another once the predictions explain this part of its variance.
 COPY = 0.6
+#: An arm's next step is lined up early, unless it lacks less than this part of its lead. Among
+#: several arms, so is a further part of the run, up to this many calls.
+NEARLY_DONE, STOCK, MOST_STOCK = 0.5, 0.16, 400
 
 
 @attrs.frozen(eq=False)
@@ -88,6 +91,16 @@ def in_visits(standings: Standings, targets: Targets, needed: Ints, problem: Pro
     wanted, loaded = np.zeros_like(standings.counts), needed[: problem.resident]
     wanted[loaded] = _sizes(standings, targets, problem)[loaded]
     return _rounded(wanted, standings, problem)
+
+
+def with_stock(wanted: Ints, standings: Standings, targets: Targets, problem: Problem) -> Ints:
+    """How many cases to have lined up. More keep workers busy, but are chosen by older scores."""
+    if problem.batch_sizes is not None or problem.resident:
+        return wanted
+    counts, early = standings.counts, targets.lacking > NEARLY_DONE * targets.leads
+    stock = min(int(STOCK * (counts.sum() - counts.max())), MOST_STOCK)
+    queues: Ints = np.minimum(wanted * (1 + early) + wanted * stock // wanted.sum(), standings.left)
+    return queues
 
 
 def weights(predicted: Floats, lead: float, error: float, leading: bool) -> Floats:

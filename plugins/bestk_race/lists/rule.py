@@ -30,9 +30,6 @@ from .standings import Standings
 FEWEST_ARMS, FEWEST_A_PLACE, MOST_CASES_AN_ARM = 20, 4, 30
 #: Or it needs k arms that lack at most this part of their scores. This many complete ones are many.
 NEARLY_KNOWN, MANY_KNOWN = 0.1, 8
-#: The next step's cases are lined up early, to keep workers busy, unless the arm lacks less than
-#: this part of its lead.
-NEARLY_DONE = 0.5
 
 
 def suits(problem: Problem) -> bool:
@@ -100,12 +97,10 @@ class ListRule:
             self._epsilon = self._epsilon / 2 if self._epsilon > 1e-12 else 0.0
         wanted, targets = plan
         arms = np.flatnonzero(wanted)
-        drawn_ahead = self.begun.batch_sizes is None and not self.begun.resident
+        queues = pacing.with_stock(wanted, self.standings, targets, self.begun)
         for arm in arms.tolist():
-            early = drawn_ahead and targets.lacking[arm] > NEARLY_DONE * targets.leads[arm]
-            count = min(wanted[arm] * (1 + early), self.standings.left[arm])
-            if count > len(self._queues[arm]):
-                self._line_up(arm, count - len(self._queues[arm]), targets)
+            if queues[arm] > len(self._queues[arm]):
+                self._line_up(arm, queues[arm] - len(self._queues[arm]), targets)
         counts = np.minimum(wanted[arms], [len(self._queues[arm]) for arm in arms])
         try:
             batch = await self.sampler.draw(arms, counts, allow_short=True)
