@@ -56,6 +56,8 @@ class Draw:
     case_index: int | None = attrs.field(default=None, kw_only=True)
     #: In a duel, `arm` is shown first and this one second.
     rival: str | None = attrs.field(default=None, kw_only=True)
+    #: The length of the list, if an arm's cases in this run are no random sample of it.
+    picked_from: int | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     @property
     def seed(self) -> int:

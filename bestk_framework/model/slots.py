@@ -71,6 +71,12 @@ class SlotMap:
         """How many slots a stream with no known score has, if they end."""
         return None if self.cases is None else len(self.cases) * self.calls_a_case
 
+    @property
+    def picked_from(self) -> int | None:
+        """The length of the list, if an order of its own or known scores pick an arm's cases."""
+        is_partly_known = any(0 < n < (self.size or 0) for n in self.known_counts.values())
+        return self.size if self.orders or is_partly_known else None
+
     def sizes(self) -> Ints:
         """On a list, how many calls it takes to score all of each stream."""
         sizes = np.full(self.streams, self.size or 0)
@@ -129,6 +135,7 @@ class SlotMap:
             case=None if self.cases is None or index is None else self.cases[index],
             case_index=index,
             rival=names[1] if self.duels else None,
+            picked_from=self.picked_from,
         )
 
     def place(self, draw: Draw) -> Place:

@@ -22,13 +22,14 @@ RATING_NOTES = ("content", "question", "role")
 def write_export(journal: Journal, file: TextIO) -> None:
     """Write the export to a file that was opened with `newline=""`.
 
-    Duels add the column `rival`, and a list of cases adds `case_index` and `case`.
+    Duels add the column `rival`, and a list of cases adds `case_index` and `case`. Where
+    those were not taken at random, `picked_from` has the length of the list.
     """
     slot_map, writer = journal.slot_map, csv.writer(file)
     cases = slot_map.cases
-    noted = _rating_notes(journal)
+    noted, picked_from = _rating_notes(journal), slot_map.picked_from
     added = [*["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases), *noted]
-    writer.writerow([*COLUMNS, *added])
+    writer.writerow([*COLUMNS, *added, *["picked_from"] * bool(picked_from)])
     for answer in chain(_known(journal), journal.answers()):
         row = [
             spreadsheet_text(answer.arm),
@@ -44,7 +45,8 @@ def write_export(journal: Journal, file: TextIO) -> None:
         if cases:
             index = answer.case_index
             row += [index, None if index is None else spreadsheet_text(cases[index])]
-        writer.writerow([*row, *(spreadsheet_text((answer.meta or {}).get(n)) for n in noted)])
+        row += (spreadsheet_text((answer.meta or {}).get(name)) for name in noted)
+        writer.writerow([*row, *[picked_from] * bool(picked_from)])
 
 
 def _rating_notes(journal: Journal) -> list[str]:

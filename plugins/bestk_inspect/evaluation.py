@@ -57,6 +57,13 @@ class Evaluation:
         if self._fault:
             raise self._fault
 
+    def start(self, picked_from: int | None) -> None:
+        """The logs say if their samples are no random ones, so that nobody averages them."""
+        if picked_from and not self.wanted.is_set():
+            given = self._options.get("metadata") or {}
+            self._options["metadata"] = {**given, "bestk_picked_from": picked_from}
+        self.wanted.set()
+
     def abort(self, fault: BaseException) -> None:
         """End the whole run. As the failure of a call, a fault could be given a failure score."""
         self._fault = self._fault or fault
@@ -160,7 +167,7 @@ class ModelArm:
         sample = self._samples[case]
         # Inspect reads the media files of a dataset, but not those of a sample that is added later.
         sample = await materialize_sample_input(sample, capture_task_input_media([sample]))
-        self._evaluation.wanted.set()
+        self._evaluation.start(current_draw().picked_from)
         done = self._running[case] = anyio.Event()
         await self._ready.wait()
         assert self._context is not None

@@ -42,14 +42,17 @@ class CaseScores:
             self.notes.append("Averaged an item's several ratings on one case.")
             scores = scores.clip(ratings.levels.min(), ratings.levels.max())  # against rounding
         if len(holes := np.flatnonzero(counts == 0)):
-            if failure_score is None:
+            # Where failures have rows, the reader has counted them, and these were never asked.
+            if failure_score is None or ratings.lists_skips:
                 case, item = divmod(int(holes[0]), n)
+                way_out = "Give --failure-score NUMBER to count a missing one as that, or use"
+                if ratings.lists_skips and (failure_score is not None or not ratings.failures):
+                    way_out = "These were never run, so they are no failures. Use"
                 raise InputError(
                     f"{ratings.source}: {quoted(ratings.names[item])} has no score on the case "
                     f"{quoted(self.cases[case])}, and {len(holes):,} of {size:,} are missing in "
-                    "all. Pairing needs every item's score on every case. Give --failure-score "
-                    "NUMBER to count a missing one as that, or use `bestk analyze`, which allows "
-                    "for gaps."
+                    "all. Pairing needs every item's score on every case. "
+                    f"{way_out} `bestk analyze`, which allows for gaps."
                 )
             scores[holes] = failure_score
             self.notes.append(

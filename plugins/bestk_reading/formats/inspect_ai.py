@@ -90,6 +90,7 @@ def _scores(path: Path, header: Any, samples: Iterable[Any]) -> Iterator[Score |
     shared = {
         "model": model,
         "task": spec.get("task"),
+        "picked_from": (spec.get("metadata") or {}).get("bestk_picked_from"),
         "settings": settings_text(settings),
         "solver": ", ".join(step["solver"] for step in steps),
         "solver_args": json.dumps([step.get("params") for step in steps], ensure_ascii=False),
@@ -139,4 +140,5 @@ FORMAT = Format(
     choices=["task"],
     variants=["settings", "solver", "solver_args"],
     advice="Run Inspect with a scorer, and without --no-log-samples.",
+    lists_skips=True,
 )

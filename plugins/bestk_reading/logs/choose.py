@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 
 import attrs
@@ -80,6 +81,8 @@ def choose_rows(log: Log, source: str, reading: Reading, hint: Hint) -> Chosen:
     metric = mains[0] if mains else Metric("score")
     if others := [each.name for each in present if each is not metric]:
         notes.append(f"--metric can also read {listed(others)}.")
+    if not log.has_contents:  # Scores that are reused case by case may have been picked anyhow.
+        _refuse_picked(log, source, rows)
     return Chosen(_qualified(log, _with_metric(rows, metric.name), item), metric, notes)
 
 
@@ -102,6 +105,24 @@ def _where(log: Log, source: str, reading: Reading) -> tuple[Rows, list[str]]:
         rows = rows.keep(is_kept | rows[name].is_among([""]) if name == "metric" else is_kept)
     left_out = log.writer.size - rows.size
     return rows, [f"--where left out {counted(left_out, 'row')}."] * bool(left_out)
+
+
+def _refuse_picked(log: Log, source: str, rows: Rows) -> None:
+    """The field "picked_from" is the length of a list whose cases were not taken at random."""
+    marked = rows.keep(~rows["picked_from"].is_among([""]))
+    if not marked.size:
+        return
+    every = log.writer.finish()
+    every = every.keep(every["task"].is_among(marked["task"].distinct()))
+    sizes = Counter(arm for arm, _ in every["arm"].paired(every["case"])[1])
+    wanted = marked["arm"].paired(marked["picked_from"])[1]
+    if short := [arm for arm, size in wanted if sizes[arm] < float(size)]:
+        raise InputError(
+            f"{source} is from a run that chose each item's cases, such as the hard ones first, or "
+            f"had some scores already. So the means in it mislead: {listed(short, 3)} did not get "
+            "every case. The run's own result allows for that, and `bestk status JOURNAL` shows it "
+            "again. A new run can reuse these scores with --known."
+        )
 
 
 def _named_metric(log: Log, source: str, rows: Rows, reading: Reading) -> str | None:

@@ -43,9 +43,9 @@ class Log:
         self.empty: list[str] = []
         #: Every column's name, kept or not.
         self.names = dict.fromkeys(OWN)
-        self._contents = contents
-        named = [reading.item, reading.case, reading.rater, *reading.where]
-        self._wanted = {fold(n) for n in (*named, "task", *tool.choices, *tool.variants) if n}
+        self.has_contents = contents
+        named = [reading.item, reading.case, reading.rater, *reading.where, "task", "picked_from"]
+        self._wanted = {fold(name) for name in (*named, *tool.choices, *tool.variants) if name}
         self._is_wanted = cache(self._note_name)
 
     def add(self, place: str, label: str, scores: Iterable[Score | str]) -> None:
@@ -76,12 +76,12 @@ class Log:
         row["value"] = _text(score.value) if has_value else "NA"
         row["arm"], row["metric"], row["file"] = _text(score.arm), metric, label
         if score.case is not None:
-            row["case"] = _text(score.case) if self._contents else shortened(_text(score.case))
+            row["case"] = _text(score.case) if self.has_contents else shortened(_text(score.case))
         if score.rater is not None:
             row["rater"] = _text(score.rater)
         if score.error is not None and not has_value:
             row["error"] = score.error[:200].strip() or "failed"
-        if self._contents and score.content is not None:
+        if self.has_contents and score.content is not None:
             row["content"] = _text(score.content)
         return row
 

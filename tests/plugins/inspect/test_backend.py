@@ -453,3 +453,11 @@ def test_ctrl_c_keeps_the_answer_and_the_logs(bestk, sums, logs, presses, status
     assert [log.status for log in logs()] == [status] * 2
     Path("go").touch()
     assert bestk("resume", "run.bestk", "--json").json["selected"] == ["mockllm/95"]
+
+
+def test_logs_of_samples_that_were_picked_for_being_hard_are_not_averaged(bestk, mock, quiz):
+    new = mock("new", lambda question: "yes" if question >= 30 else "no")
+    known = {"main": [float(question >= 10) for question in range(100)]}
+    result = select_sync(InspectTask(quiz(100), [new]), k=1, known=known, seed=1)
+    assert result.samples < 100
+    assert "mislead" in bestk("analyze", "logs", "-k", 1).err

@@ -1,0 +1,71 @@
+"""What an adaptive run leaves behind: its arms have different cases, and maybe the hard ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bestk_analyze import analyze
+from bestk_framework import InputError, select_sync
+from bestk_reading import Reading, read_ratings
+
+CASES = list(range(300))
+LIST = {"cases": CASES, "k": 1, "scale": "0:1", "seed": 1}
+
+
+def failing_below(bar):
+    return lambda case: float(case >= bar)
+
+
+@pytest.fixture
+def hard_first(tmp_path):
+    """The new arm is nearly as good as the known one, and fails on most cases that it is given."""
+    known = {"main": list(map(failing_below(30), CASES))}
+    path = tmp_path / "run.bestk"
+    result = select_sync({"new": failing_below(60)}, known=known, journal=path, **LIST)
+    assert result.samples < len(CASES)
+    return path
+
+
+@pytest.mark.parametrize("command", [["analyze"], ["run", "replay"], ["plan", "replay"]])
+def test_cases_that_were_picked_for_being_hard_are_not_averaged(bestk, hard_first, command):
+    bestk("export", hard_first, "-o", export := hard_first.with_suffix(".csv"))
+    for path in hard_first, export:
+        said = " ".join(bestk(*command, path, "-k", 1).err.split())
+        assert 'mislead: "new" did not get every case' in said
+
+
+def test_picked_scores_may_be_reused_and_a_complete_arm_may_be_read(hard_first):
+    result = select_sync({"new": failing_below(60)}, known=hard_first, **LIST)
+    assert result.selected == ["main"]
+    assert read_ratings(hard_first, Reading(where={"arm": "main"})).means.tolist() == [0.9]
+
+
+def test_known_scores_of_some_cases_are_no_random_sample_either(tmp_path):
+    known = {"good": [0.0] * 30 + [None] * 270}
+    arms = {"good": failing_below(30), "bad": failing_below(280)}
+    select_sync(arms, known=known, journal=tmp_path / "run.bestk", **LIST)
+    with pytest.raises(InputError, match="had some scores already"):
+        analyze(tmp_path / "run.bestk", k=1)
+
+
+def test_a_race_on_one_random_order_is_read_but_its_gaps_are_no_failures(bestk, tmp_path):
+    arms = {str(bar): failing_below(bar) for bar in (30, 45, 280)}
+    select_sync(arms, journal=(path := tmp_path / "run.bestk"), **LIST)
+    assert analyze(path, k=1).selected == ["30"]
+    outcome = bestk("run", "replay", path, "-k", 1, "--paired", "--failure-score", 0)
+    assert "never run" in " ".join(outcome.err.split())
+
+
+def search_table(*rows):
+    frame = pd.DataFrame(rows, columns=[f"split{i}_test_score" for i in range(3)])
+    return frame.assign(
+        params=list("abc"), mean_test_score=frame.mean(axis=1), n_fits=frame.count(axis=1)
+    )
+
+
+def test_the_fits_that_a_search_saved_are_no_failures_and_may_have_been_picked():
+    shared = search_table([1, 1, 1], [np.nan, 0.5, 0.5], [np.nan, 0, np.nan])
+    ratings = read_ratings(shared, Reading(failure_score=0))
+    assert (ratings.means.tolist(), ratings.failures) == ([1, 0.5, 0], 0)
+    with pytest.raises(InputError, match="mislead"):
+        read_ratings(search_table([1, 1, 1], [np.nan, 0.5, 0.5], [0, np.nan, np.nan]), Reading())
