@@ -160,8 +160,11 @@ class Study:
         with run.journal.transaction():
             lay_out(run.journal)
             self.roster = roster = Roster(run.journal)
-            scales = {q.name: [q.scale.low, q.scale.high] for q in self.design.questions}
-            roster.remember(questions=list(scales), scales=scales)
+            questions = self.design.questions
+            roster.remember(  # For those who read the journal without the study file.
+                scales={q.name: [q.scale.low, q.scale.high] for q in questions},
+                minimize={q.name: q.minimize for q in questions if q.minimize is not None},
+            )
             supply = self.terms.supply(run, roster)
             lease = self.options.lease or self.terms.usual_lease
             return Dispatcher(run, supply, roster, self.items, self.design, lease)

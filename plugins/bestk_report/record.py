@@ -60,7 +60,8 @@ class Record:
 
     def views(self) -> dict[str, View]:
         """Of the result, and then of each further question that the study asked, by name."""
-        first = self.result.facts.get("Question", "")
+        facts = self.result.facts
+        first = facts.get("Question's name") or facts.get("Question", "")
         return {
             name: View(x, "option")
             for name, x in {first: self.result, **self.result.further}.items()

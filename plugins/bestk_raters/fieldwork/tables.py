@@ -38,8 +38,6 @@ _SINCE_FORMAT_1 = {
     "skips_left_out": False,
     "stranded": [],
     "designs": [],
-    "questions": [],
-    "scales": {},
 }
 _SKIPPED_BLOCKS = (
     "SELECT 1 FROM raters_tasks AS task JOIN raters_blocks AS turn ON task.block = turn.id"

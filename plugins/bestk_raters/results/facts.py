@@ -28,6 +28,8 @@ _BALANCED_CHOICES = "balanced: every person judged every pair equally often"
 def facts(roster: Roster | None, items: Items, design: Design, early_stop: bool) -> dict[str, str]:
     """By label. `Methods` has most of the others as one paragraph."""
     about = {"Title": design.title, "Question": design.question}
+    if len(design.questions) > 1:
+        about["Question's name"] = design.questions[0].name
     if roster is None:
         return about
     about |= _procedure(roster, items, design, early_stop) | _people(roster, design)
@@ -41,6 +43,7 @@ def _procedure(roster: Roster, items: Items, design: Design, early_stop: bool) -
     if design.screen == "choice" and allocation.startswith("balanced"):
         allocation = _BALANCED_CHOICES
     further = (f'"{q.text}" ({_scale(q.scale, design)})' for q in design.questions[1:])
+    most_shown = min(design.per_screen, len(items.stimuli) + len(items.roles))
     has_reference = any(content.reference for content in items.contents.values())
     about = {
         "Further questions": "; ".join(further),
@@ -48,8 +51,7 @@ def _procedure(roster: Roster, items: Items, design: Design, early_stop: bool) -
         "Stopping": "as soon as the answer was certified, or at its limit"
         if early_stop
         else "at a fixed number of people",
-        "Screen": _SCREENS[design.screen].format(design.per_screen)
-        + ", with a reference" * has_reference,
+        "Screen": _SCREENS[design.screen].format(most_shown) + ", with a reference" * has_reference,
         "Scale": _scale(design.scale, design),
         "Items": f"{len(items.stimuli):,} items, with {stimuli:,} stimuli"
         + f" on {contents:,} contents" * (contents > 1),
@@ -78,7 +80,6 @@ def _people(roster: Roster, design: Design) -> dict[str, str]:
     counted = [rater for rater in began if rater.tally["counted"]]
     reasons = Counter(_why_not(roster, rater) for rater in began if not rater.tally["counted"])
     reasons["withdrew"] += roster.state["withdrawn"]
-    at_work = reasons.pop("at work", 0)
     minutes = [(r.ended - r.began) / 60 for r in counted if r.began and r.ended]
     checks = screening = ""
     if design.checks and counted:
@@ -93,7 +94,6 @@ def _people(roster: Roster, design: Design) -> dict[str, str]:
         "Recruited": f"{len(began) + roster.state['withdrawn']:,}",
         "People": f"{len(counted):,}",
         "Excluded": ", ".join(f"{count:,} {why}" for why, count in (+reasons).most_common()),
-        "At work": f"{at_work:,}" * bool(at_work),
         "Ratings each": _span(rater.tally["counted"] for rater in counted),
         "Ratings": f"{roster.tally['counted']:,}",
         "Checks": checks,
@@ -114,7 +114,8 @@ def _why_not(roster: Roster, rater: Rater) -> str:
         return "cut short by the end of the study"
     if rater.tally["skipped"] and rater.outcome and not rater.tally["ratings"]:
         return "skipped every task"
-    return "at work" if rater.turn and rater.turn.state == "held" else "left before the end"
+    is_at_work = rater.turn and rater.turn.state == "held"
+    return "had not yet finished" if is_at_work else "left before the end"
 
 
 def _span(counts: Iterable[int]) -> str:
@@ -136,7 +137,6 @@ def _methods(about: dict[str, str]) -> Iterator[str]:
         "People were screened out for {Screening}.",
         "Of {Recruited} people who began, {People} are in the analysis.",
         "Left out: {Excluded}.",
-        "Still in their session: {At work}.",
         "Each person in the analysis gave {Ratings each} ratings of the items, {Ratings} in all.",
         "The median session took {Median minutes} minutes.",
     ):

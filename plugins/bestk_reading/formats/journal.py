@@ -24,7 +24,7 @@ _GUARD = re.compile(r"^'(?= ?[-=+@])")
 def _read_export(
     rows: Iterable[Mapping[str, str]],
     scales: Mapping[str, Any] | None = None,
-    minimize: bool | None = None,
+    minimize: Mapping[str, bool] | None = None,
     shares_slots: bool = False,
 ) -> Iterator[Score | str]:
     """Each question is a metric. The one that steered the study has the first rows."""
@@ -48,10 +48,8 @@ def _read_export(
         else:
             name = row.get("question") or "value"
             if name not in metrics:
-                scale = (scales or {}).get(name)
-                metrics[name] = Metric(
-                    name, None if metrics else minimize, scale and tuple(scale), is_main=not metrics
-                )
+                scale, lowest = (scales or {}).get(name), (minimize or {}).get(name) or None
+                metrics[name] = Metric(name, lowest, scale and tuple(scale), is_main=not metrics)
             given[row["rater"]] += metrics[name].is_main
             yield Score(
                 row["arm"],
@@ -78,9 +76,8 @@ def _read_journal(path: Path) -> Iterator[Score | str]:
         file.seek(0)
         shares_slots = settings.has_rows and not study
         scales = {"value": scale, **study.get("scales", {})}
-        yield from _read_export(
-            csv.DictReader(file), scales, settings.minimize or None, shares_slots
-        )
+        minimize = dict.fromkeys(scales, settings.minimize) | study.get("minimize", {})
+        yield from _read_export(csv.DictReader(file), scales, minimize, shares_slots)
 
 
 FORMATS: list[Format | TableFormat] = [

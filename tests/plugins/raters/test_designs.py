@@ -208,3 +208,26 @@ def test_the_items_prices_are_no_money_spent_and_a_withdrawal_keeps_the_question
     void = Result.from_dict(bestk("status", "items.bestk", "--json").json)
     assert View(void).headline.startswith("No answer yet for the cheapest of 3")
     assert "nothing is certified" in void.summary()
+
+
+def test_analyze_and_the_report_know_each_question_as_the_study_asked_it(serve, bestk, tmp_path):
+    study = serve(VOICES, QUESTIONS, people=2, session=3, grace=60)
+    for name in "ann", "bob":
+        answer_all(study.join(name), both)
+    study.wait()
+    for metric, best in ("natural", "a"), ("effort", "c"):
+        analysis = bestk("analyze", "items.bestk", "-k", 1, "--metric", metric, "--json").json
+        assert analysis["selected"] == [best]
+    bestk("report", "items.bestk", "-o", "table.csv")
+    lines = (tmp_path / "table.csv").read_text("utf-8").splitlines()[1:]
+    assert {line.partition(",")[0] for line in lines} == {"natural", "effort"}
+
+
+def test_the_methods_give_the_screens_real_size_and_account_for_everyone(serve):
+    study = serve(CODECS, MUSHRA.replace("4", "8"), people=9, session=3, grace=60)
+    answer_all(study.join("ann"), listener())
+    study.join("slow").task()
+    study.dashboard("stop")
+    methods = study.wait().facts["Methods"]
+    assert "up to 5 stimuli" in methods
+    assert "2 people who began, 1 are in the analysis. Left out: 1 had not yet finished." in methods
