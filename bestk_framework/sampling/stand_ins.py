@@ -86,7 +86,8 @@ class StandIns:
         if self._repeats and self._charges:
             yield self._on_repeats(result, "so each counts at its worst, which takes more samples")
         if self._ledger.scored and not self._rests_on_scores(result):
-            yield f"{self._scores_are} The guarantee holds whatever their real scores. {_RETRY}"
+            holds = "The guarantee holds whatever their real scores."
+            yield f"{self._scores_are} {holds} {self._retry_advice}"
 
     def doubts(self, result: Result) -> Iterator[str]:
         """Each is a reason why the result is not proven."""
@@ -96,7 +97,7 @@ class StandIns:
         if self._rests_on_scores(result):
             yield (
                 f"{self._scores_are} The answer may rest on them, so it is approximate. "
-                f"{_RETRY} {OWN_SCORE}"
+                f"{self._retry_advice} {OWN_SCORE}"
             )
 
     def _rests_on_scores(self, result: Result) -> bool:
@@ -147,5 +148,9 @@ class StandIns:
             f"Calls that kept failing, and got the --failure-score: {len(self._ledger.scored):,}."
         )
 
-
-_RETRY = "To make those calls again, resume the journal with --retry-failed."
+    @property
+    def _retry_advice(self) -> str:
+        """Where arms have their own orders, a replay with other scores would end the bets."""
+        if self._slot_map.orders:
+            return "To do without them, start a new run with this run's journal as --known."
+        return "To make those calls again, resume the journal with --retry-failed."

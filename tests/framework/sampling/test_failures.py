@@ -105,6 +105,17 @@ def test_failed_calls_can_be_made_again_on_resuming(race, tmp_path):
     assert filled_in(options["journal"]) == []
 
 
+def test_where_failure_scores_have_chosen_cases_the_advice_is_to_reuse_the_rest(race, tmp_path):
+    options = OPTIONS | {"resident": 1, "cases": range(60), "seed": 0}
+    first = race(models(down_for([1, 4])), journal=tmp_path / "run", **options)
+    (advice,) = (warning for warning in first.warnings if "--failure-score" in warning)
+    assert "--known" in advice
+    assert "--retry-failed" not in advice
+    second = race(models(down_for([])), known=tmp_path / "run", **options)
+    assert (second.guarantee, second.warnings) == ("proven", [])
+    assert second.samples_known == first.samples - 2
+
+
 def test_a_run_that_fails_waits_for_the_calls_that_it_has_paid_for(race):
     async def score(case):
         calls.append(case)

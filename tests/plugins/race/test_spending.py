@@ -15,11 +15,14 @@ import pytest
 from bestk_framework import Bounded, Duels, current_draw, select_sync
 from bestk_framework.plugin import (
     CaseEvidence,
+    Draws,
     Intervals,
     PairTable,
     Problem,
     Registry,
     Row,
+    TotalBounds,
+    draw_by_weight,
 )
 from bestk_framework.stats.differences import Checkpoints, LowerBounds
 from bestk_race.drift.evidence import DriftEvidence
@@ -46,7 +49,8 @@ QUESTIONS = [
 def built(monkeypatch):
     """By class, the objects that are made from now on."""
     made = defaultdict(list)
-    for cls in CaseEvidence, LowerBounds, PairTable, Intervals, PairTest, DriftEvidence, AnswerTest:
+    on_cases = CaseEvidence, LowerBounds, PairTable, TotalBounds
+    for cls in *on_cases, Intervals, PairTest, DriftEvidence, AnswerTest:
 
         def init(self, *arguments, cls=cls, real=cls.__init__, **keywords):
             real(self, *arguments, **keywords)
@@ -175,3 +179,46 @@ def test_people_share_delta_between_the_answers_test_and_the_pairs(built, option
     race = REGISTRY.get("algorithm", "bilateral-race")
     asyncio.run(run_in_waves(race, problem, lambda _: row, 1))
     assert spent_on_uneven_pairs(built, pairs) == pytest.approx(DELTA)
+
+
+@pytest.mark.parametrize("complete", [0, 3, N - K])
+def test_own_orders_share_delta_among_the_arms_with_scores_to_come(built, complete):
+    known = dict.fromkeys(NAMES[:complete], [0.5] * 40)
+    run(k=K, scale="0:1", cases=range(40), known=known, resident=1, budget=None)
+    (bounds,), live = built[TotalBounds], N - complete
+    # The first bounds the losses from below, and so can put a top arm out.
+    out, into = bounds._alphas
+    worst = max(top * out + (live - top) * into for top in range(K + 1))
+    assert worst == pytest.approx(DELTA)
+
+
+def test_every_block_of_an_own_order_has_new_randomness(monkeypatch):
+    states = []
+
+    def draw(weights, count, rng):
+        states.append(rng.bit_generator.state["state"]["state"])
+        return draw_by_weight(weights, count, rng)
+
+    monkeypatch.setattr("bestk_race.lists.rule.draw_by_weight", draw)
+    for seed in 0, 1:
+        run(k=K, scale="0:1", cases=range(40), resident=1, budget=None, seed=seed)
+    assert len(set(states)) == len(states) > 4 * N
+
+
+@pytest.mark.parametrize("loss", [0, 1])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_total_is_bounded_where_its_bets_reach_one_over_alpha(loss, repeated):
+    bounds, cases, ones = (
+        TotalBounds(*np.zeros((2, 1)), 99, (0.1, 0.01)),
+        np.arange(99),
+        np.ones(99),
+    )
+    draws, aims = Draws.of(cases, cases[:9], ones, ones / 2), np.full((2, 1), 50)
+    bounds.add(cases[:1], np.array([9]), draws, loss * ones[:9], np.full(9, repeated), aims)
+    side = 1 - loss
+    wealth = np.exp(bounds._gains - bounds.lower * bounds._staked)[:, side, 0] @ bounds._weights
+    assert bounds._weights.sum() == pytest.approx(1)
+    if repeated:
+        assert not bounds.lower.any()
+    else:
+        assert 1 - 1e-9 < wealth * (0.1, 0.01)[side] < 1.05
