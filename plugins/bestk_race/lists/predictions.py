@@ -19,6 +19,8 @@ PRIOR_CASES = 5
 MOST_LIKENED = 20
 #: The ridge penalties: on the level, on the slope, and on the likeness to the r-th complete arm.
 RIDGES = np.array([20, 2, *0.6 * np.arange(1, MOST_LIKENED + 1) ** 0.8])
+#: The penalties on likeness may also be this many times as strong.
+STRENGTHS = np.array([[1.0], [8], [200]])
 #: No loss is predicted to be nearer than this to 0 or 1.
 LEAST_DOUBT = 0.001
 
@@ -76,12 +78,24 @@ class LossModel:
         plain = _logistic(odds / np.sqrt(1 + np.pi / 8 * doubts))
         own, usual = plain[cases], plain.mean()
         guides = np.vstack([np.ones(len(own)), own - usual, self._complete[:, cases] - own])
-        squares = guides @ guides.T + np.diag(RIDGES[: len(guides)])
-        weights = np.linalg.solve(squares, guides @ (losses - own))
+        weights = _regress(guides, losses - own)
         level, slope, likeness = weights[0], weights[1], weights[2:].astype(np.float32)
         guesses = plain * (1 + slope - likeness.sum()) + likeness @ self._complete
         predicted: Floats = (guesses + level - slope * usual).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
         return predicted
+
+
+def _regress(guides: Floats, errors: Floats) -> Floats:
+    """Ridge regression, averaged over how strong the penalties are, by each one's likelihood."""
+    penalties = STRENGTHS * RIDGES[: len(guides)]
+    penalties[:, :2] = RIDGES[:2]
+    squares = guides @ guides.T + penalties[..., None] * np.eye(len(guides))
+    products = guides @ errors
+    weights = np.linalg.solve(squares, products[:, None])[..., 0]
+    left = errors @ errors - weights @ products + 0.1
+    fits = np.log(penalties).sum(axis=1) - np.linalg.slogdet(squares)[1] - len(errors) * np.log(left)
+    mean: Floats = np.average(weights, axis=0, weights=np.exp((fits - fits.max()) / 2))
+    return mean
 
 
 def _logistic(odds: Floats) -> Floats:
