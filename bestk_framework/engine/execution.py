@@ -188,7 +188,9 @@ class Execution:
             return attrs.evolve(sampler, fetch=verdicts).watched(tally.add_verdicts)
         sampler = sampler.watched(tally.count_calls)
         if slot_map.cases is not None:
-            listed = ListFetch(sampler.fetch, self.source.limit, slot_map, self.journal)
+            listed = ListFetch(
+                sampler.fetch, self.source.limit, slot_map, self.journal, self._warnings.append
+            )
             sampler = attrs.evolve(sampler, fetch=listed, line_up=listed.line_up)
         sampler = sampler.watched(tally.add_samples)
         if self._regressions:

@@ -69,7 +69,7 @@ class _KnownReader:
     def _column(self, arm: str, scores: Any) -> None:
         if hasattr(scores, "isna"):  # A pandas series.
             scores = scores.astype(object).where(~scores.isna(), None)
-            if scores.index.name is None and list(scores.index) == list(range(len(scores))):
+            if scores.index.name is None and self._are_positions(arm, list(scores.index)):
                 scores = scores.tolist()
         if hasattr(scores, "items"):
             pairs = list(scores.items())
@@ -81,6 +81,21 @@ class _KnownReader:
                 f'The known scores of "{arm}" must be a list with one for each case, or a mapping '
                 f"from cases to scores, not {type(scores).__name__}. For a file, give known=PATH."
             )
+
+    def _are_positions(self, arm: str, index: list[Any]) -> bool:
+        """An index with no name may number the rows, or hold the cases' IDs."""
+        if not all(label in range(len(self._finder.cases)) for label in index):
+            return False
+        found = self._finder.find([stored.text(label) for label in index])
+        if not all(found):
+            return index == list(range(len(index)))
+        if any(label not in copies for label, copies in zip(index, found, strict=True)):
+            raise InputError(
+                f'The index of the known scores of "{arm}" fits both the cases\' positions and '
+                'their IDs, which differ. If it holds IDs, name it with .rename_axis("case"). '
+                "Otherwise give a list with a score or None for each case."
+            )
+        return False
 
     def _frame(self, frame: Any) -> None:
         """A column for each arm, or the columns arm, case and score."""
@@ -189,9 +204,9 @@ def _number(arm: str, value: Any) -> float:
     raise InputError(f'A known score of "{arm}" is {value!r}. Give a number, or None for a gap.')
 
 
-def _canonical(content: str | None) -> str | None:
+def _canonical(content: object) -> str | None:
     """A log's JSON, spelt as the same case of the list would be."""
     with suppress(ValueError):
-        if content and content.startswith("{"):
+        if isinstance(content, str) and content.startswith("{"):
             return stored.text(json.loads(content))
-    return content
+    return None if content is None else stored.text(content)

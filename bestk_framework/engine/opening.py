@@ -71,7 +71,8 @@ class Opening:
     def _known(
         self, settings: Settings, arm_set: ArmSet, registry: Registry, begun: Journal | None
     ) -> Known:
-        is_gone = isinstance(self.known, str | os.PathLike) and not os.path.exists(self.known)
+        sources = self.known if isinstance(self.known, list | tuple) else [self.known]
+        is_gone = any(isinstance(s, str | os.PathLike) and not os.path.exists(s) for s in sources)
         if begun and (self.known is None or is_gone):
             return Known({begun.names[arm]: own for arm, own in begun.slot_map.known.items()})
         if self.known is None:

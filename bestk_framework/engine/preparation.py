@@ -73,6 +73,7 @@ def prepare(
         epsilon=settings.epsilon,
         noise=noise.scaled(-1) if settings.minimize else noise,
         budget=settings.budget and settings.budget // arm_set.sample_cost,
+        max_cost=settings.max_cost,
         drift=drift,
         cheap_sums=hasattr(arm_set.simulator, "sums"),
         subroutines=_subroutines(settings, algorithm, registry),
@@ -96,7 +97,9 @@ def prepare(
     check_question(problem, arm_set, settings)
     if check := getattr(arm_set.judge, "check", None):  # A judge may know that it cannot answer.
         check(problem)
-    if rows == "cases" and cases is not None and not (duels or arm_set.desk):
+    # To retry failure scores ends the bets on own orders, which only known scores make up for.
+    may_retry = settings.failure_score is not None and not scores
+    if rows == "cases" and cases is not None and not (duels or arm_set.desk or may_retry):
         problem = attrs.evolve(problem, begun=problem)
     check_algorithm(algorithm, problem)
     arm_set.check_costs(settings, problem)

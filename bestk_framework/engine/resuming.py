@@ -34,7 +34,7 @@ FIXED = (
     "by",
 )
 #: These may change. But where arms have orders of their own, the first values go on choosing them.
-PACING = ("epsilon", "budget", "prices", "batch_sizes", "resident")
+PACING = ("epsilon", "budget", "max_cost", "prices", "batch_sizes", "resident")
 #: The kinds of journal, and where each one's samples come from.
 KINDS = {
     "streams": "sample()",
@@ -130,11 +130,11 @@ def resumed(journal: Journal, prepared: Prepared) -> Prepared:
 
 def _as_begun(journal: Journal, prepared: Prepared) -> Problem | None:
     """None if the run began on the shared order, as all did that stored no pacing."""
-    pacing, problem = journal.get("pacing"), prepared.problem.begun
-    if pacing is None or problem is None or (journal.last_row() and not prepared.slot_map.orders):
+    pacing, problem = journal.get("pacing"), prepared.problem
+    if pacing is None or (journal.last_row() and not prepared.slot_map.orders):
         return None
     first: Any = {name: np.array(x) if isinstance(x, list) else x for name, x in pacing.items()}
-    return attrs.evolve(problem, **first)
+    return attrs.evolve(problem, begun=None, **first)
 
 
 def _begin(journal: Journal, prepared: Prepared, kind: str, fingerprint: str | None) -> None:

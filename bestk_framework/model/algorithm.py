@@ -54,6 +54,8 @@ class Problem:
     noise: Noise
     #: In samples. The sampler enforces it.
     budget: int | None = None
+    #: A budget in the money of `prices`. The sampler enforces it too.
+    max_cost: float | None = None
     drift: bool = False
     #: Whether `Sampler.sums` costs the same for any count.
     cheap_sums: bool = False

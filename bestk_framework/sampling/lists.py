@@ -34,13 +34,14 @@ class ListFetch:
         limit: Callable[[int, int], None],
         slot_map: SlotMap,
         journal: Journal | None,
+        warn: Callable[[str], None],
     ) -> None:
         self._calls, self._limit, self._slot_map, self._journal = calls, limit, slot_map, journal
         #: How far each arm has come in the shared order, and how many cases it has lined up.
         self._reached: Counter[int] = Counter()
         self._lined_up: Counter[int] = Counter()
         self._unsaved: list[tuple[int, Ints]] = []
-        self._diverged = False
+        self._diverged, self._warn = False, warn
         sizes = slot_map.sizes()
         for arm in slot_map.known:
             limit(arm, int(sizes[arm]))
@@ -49,7 +50,12 @@ class ListFetch:
         """See `Sampler.line_up`."""
         order, first = self._slot_map.orders.setdefault(arm, []), self._lined_up[arm]
         if stored := order[first : first + len(cases)]:
-            self._diverged |= stored != cases.tolist()
+            if stored != cases.tolist() and not self._diverged:
+                self._diverged = True
+                self._warn(
+                    "On resuming, the scores led to other cases than the journal has, as they may "
+                    "after failed calls are made again. The guarantee holds, but takes more calls."
+                )
             cases = np.array(stored)
         else:
             order.extend(cases.tolist())

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -92,7 +93,7 @@ def void_standings(journal: Journal) -> None:
     question = old.question
     if question:  # What was asked stays, without the words on its answer.
         asked = question["description"]["asked"]
-        unsaid = {"claim": None, "guess": "", "tie": None, "details": [], "alternatives": []}
+        unsaid: Any = {"claim": None, "guess": "", "tie": None, "details": [], "alternatives": []}
         question = question | {
             "description": question["description"] | unsaid | {"headline": asked}
         }

@@ -20,7 +20,7 @@ from ..model.settings import Settings
 from ..model.slots import Place, SlotMap
 from ..model.vocabulary import Floats
 from ..results.result import Result
-from .calls import Calls
+from .calls import Calls, failure_scores
 from .cases import labels as labelled
 from .journal_file import JournalFile
 from .lists import read_known, read_orders
@@ -124,12 +124,12 @@ class Journal(JournalFile):
                 f"{self.path.name} has no scores to reuse: only a run of live arms on a list of "
                 "--cases keeps them."
             )
-        query = "SELECT arm, slot, value FROM samples WHERE json_extract(meta, '$.failed') IS NULL"
-        samples, slot_map = self._db.execute(query).fetchall(), self._latest_slot_map()
+        samples, failed, slot_map = [*self.read()], {*failure_scores(self)}, self._latest_slot_map()
         gaps = np.full(len(slot_map.cases or ()), np.nan)
         columns = [slot_map.known.get(arm, gaps).copy() for arm in range(len(self.names))]
         for arm, slot, value in samples:
-            columns[arm][slot_map.cases_of(arm)[slot]] = value
+            if (arm, slot) not in failed:
+                columns[arm][slot_map.cases_of(arm)[slot]] = value
         return dict(zip(self.names, columns, strict=True))
 
     def _latest_slot_map(self) -> SlotMap:

@@ -25,7 +25,20 @@ def has_one_visit(problem: Problem) -> bool:
     """Whether arms are to be loaded once each. The first would use up a small budget."""
     if not (problem.resident and problem.cases):
         return False
-    return not problem.budget or problem.budget >= problem.cases * unknown_shares(problem).sum() / 2
+    return _affordable(problem, unknown_shares(problem), np.zeros(problem.n)) >= problem.cases / 2
+
+
+def _affordable(problem: Problem, shares: Floats, paid: Floats) -> float:
+    """How many more cases the budgets allow after `paid` calls, at `shares` of a call each."""
+    limits = [(problem.budget, np.ones(problem.n)), (problem.max_cost, problem.prices)]
+    return min(
+        (
+            float((limit - paid @ prices) / (shares @ prices))
+            for limit, prices in limits
+            if limit and prices is not None and shares @ prices
+        ),
+        default=np.inf,
+    )
 
 
 class Visits:
@@ -33,7 +46,8 @@ class Visits:
 
     def __init__(self, problem: Problem, reference: int | None) -> None:
         self._problem, self._once = problem, has_one_visit(problem)
-        self._free = unknown_shares(problem) == 0
+        self._unknown = unknown_shares(problem)
+        self._free = self._unknown == 0
         prices = np.zeros(problem.n) if problem.prices is None else problem.prices
         self._order = np.lexsort([prices, np.arange(problem.n) != reference])
         self._loaded = self._order[:0]
@@ -50,8 +64,8 @@ class Visits:
         if not self._once:
             least = int(counts[needed].min())
             more = max(FIRST_PASS, PASS_GROWTH * least) - least
-            if problem.budget:
-                more = min(more, max((problem.budget - counts.sum()) // needed.sum(), FEWEST_CASES))
+            room = _affordable(problem, needed * self._unknown, counts * self._unknown)
+            more = int(min(more, max(room, FEWEST_CASES)))
             return np.where(needed, np.maximum(least + more - counts, 0), 0)
         turns = np.concatenate([self._loaded, self._order[~np.isin(self._order, self._loaded)]])
         self._loaded = turns[(needed & ~self._free)[turns]][: problem.resident]

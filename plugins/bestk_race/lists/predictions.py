@@ -93,7 +93,9 @@ def _regress(guides: Floats, errors: Floats) -> Floats:
     products = guides @ errors
     weights = np.linalg.solve(squares, products[:, None])[..., 0]
     left = errors @ errors - weights @ products + 0.1
-    fits = np.log(penalties).sum(axis=1) - np.linalg.slogdet(squares)[1] - len(errors) * np.log(left)
+    fits = (
+        np.log(penalties).sum(axis=1) - np.linalg.slogdet(squares)[1] - len(errors) * np.log(left)
+    )
     mean: Floats = np.average(weights, axis=0, weights=np.exp((fits - fits.max()) / 2))
     return mean
 

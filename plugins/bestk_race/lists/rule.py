@@ -105,9 +105,9 @@ class ListRule:
         try:
             batch = await self.sampler.draw(arms, counts, allow_short=True)
         except Stopped as stop:  # The bounds hold case by case, wherever the step was cut.
-            self._take_in(stop.partial, targets.aims)
+            self._take_in(stop.partial, wanted, targets.aims)
             raise
-        self._take_in(batch, targets.aims)
+        self._take_in(batch, wanted, targets.aims)
         self._dry[arms[batch.counts < counts]] = True
 
     def _plan(self, claims: Claims) -> tuple[Ints, pacing.Targets] | None:
@@ -142,9 +142,14 @@ class ListRule:
         draws = draws if is_on_path else Draws.without_bets(lined_up)
         self._queues[arm] = Draws.joined([self._queues[arm], draws])
 
-    def _take_in(self, batch: Batch, aims: Floats) -> None:
+    def _take_in(self, batch: Batch, wanted: Ints, aims: Floats) -> None:
+        """A stop also hands over what was drawn ahead, but only a later step may bet on that."""
         taken = []
         for arm, count in zip(batch.arms.tolist(), batch.counts.tolist(), strict=True):
-            taken.append(self._queues[arm][:count])
+            due, ahead = (
+                self._queues[arm][:count][: wanted[arm]],
+                self._queues[arm][wanted[arm] : count],
+            )
+            taken.append(Draws.joined([due, Draws.without_bets(ahead.cases)]) if ahead else due)
             self._queues[arm] = self._queues[arm][count:]
         self.standings.add(batch, taken, aims)

@@ -8,7 +8,15 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from bestk_framework import BackendError, InputError, Study, current_draw, score_all, select_sync
+from bestk_framework import (
+    BackendError,
+    InputError,
+    Sample,
+    Study,
+    current_draw,
+    score_all,
+    select_sync,
+)
 from bestk_framework.plugin import Journal, case_order, write_export
 
 N = 300
@@ -128,7 +136,7 @@ def test_a_run_resumes_without_its_source_and_serves_the_next(tmp_path):
     select_sync(calls.arms("bc"), 1, journal=old, **ON_LIST)
     select_sync(calls.arms("abc"), 1, known=old, journal=new, budget=20, **ON_LIST)
     old.unlink()
-    for source in old, None:
+    for source in old, [old], None:
         result = select_sync(calls.arms("abc"), 1, known=source, journal=new, **ON_LIST)
     assert (result.status, result.selected) == ("certified", ["a"])
     paid = len(calls)
@@ -252,3 +260,20 @@ def test_a_file_is_matched_by_its_cases_and_so_is_an_export(tmp_path):
     again = select_sync(Calls().arms("a"), known=tmp_path / "export.csv", **options)
     assert [arm.known for arm in again.arms] == [plain.samples, N, N]
     assert [arm.mean for arm in again.arms[1:]] == [TABLE["b"].mean(), TABLE["c"].mean()]
+
+
+def test_an_index_that_fits_both_positions_and_other_ids_is_refused():
+    pandas = pytest.importorskip("pandas")
+    frame, options = pandas.DataFrame({"b": TABLE["b"]}), {"k": 1, "scale": "0:1"}
+    for known, cases in (frame, range(N)[::-1]), (frame[1:], range(1, N + 1)):
+        with pytest.raises(InputError, match="rename_axis"):
+            select_sync(Calls().arms("a"), known=known, cases=cases, **options)
+    named = frame.rename_axis("case")
+    assert select_sync(
+        Calls().arms("a"), known=named, cases=range(N)[::-1], **options
+    ).samples_known
+
+
+def test_an_arms_own_note_of_a_failure_does_not_lose_its_score():
+    scores = score_all({"a": lambda case: Sample(1, {"failed": "test 3"})}, CASES[:3])
+    assert scores == {"a": [1, 1, 1]}

@@ -121,6 +121,7 @@ def test_a_replay_that_leaves_its_path_keeps_its_scores_and_stops_betting(tmp_pa
     result = race(MANY, calls=calls, journal=path)
     assert (result.status, result.selected) == ("certified", usual.selected)
     assert len(set(calls)) == len(calls) > 1.2 * usual.samples
+    assert any("other cases than the journal has" in warning for warning in result.warnings)
 
 
 def test_a_journal_that_began_on_the_shared_order_stays_on_it(tmp_path, shared_order):
@@ -174,3 +175,20 @@ def test_each_arm_is_loaded_once_and_gets_whole_batches(question):
     assert len(loads) == len(set(loads))
     assert set(sizes) == {16}
     assert result.samples < table.size
+
+
+@pytest.mark.parametrize("limit", [{"budget": 200}, {"cost": 2, "max_cost": 400}])
+def test_a_small_budget_is_not_spent_on_the_first_arm_that_is_loaded(limit):
+    result = race(exam([0, 0.1, 0.2, 0.3], 1000), resident=1, **limit)
+    assert [arm.samples for arm in result.arms] == [50] * 4
+
+
+def test_a_stop_makes_no_bet_on_cases_that_were_drawn_ahead(monkeypatch):
+    """A resumed run bets on them with other aims, which would be a second chance."""
+    added = []
+    monkeypatch.setattr(rule.Standings, "add", lambda self, batch, draws, aims: added.extend(draws))
+    own = object.__new__(rule.ListRule)
+    own.standings = object.__new__(rule.Standings)
+    own._queues = [rule.Draws.of(np.arange(9), np.arange(6), np.ones(9), np.full(9, 0.5))]
+    own._take_in(rule.Batch.of(np.array([0]), np.array([5]), np.ones(5)), np.array([2]), None)
+    assert np.isinf(added[0].terms[1]).tolist() == [False] * 2 + [True] * 3
