@@ -19,6 +19,8 @@ from ..logs.collect import Pace
 _NOT_COUNTED = frozenset({"check", "excluded", "late", "practice"})
 #: The export puts an apostrophe before what a spreadsheet would run.
 _GUARD = re.compile(r"^'(?= ?[-=+@])")
+#: The `meta` of a call that got the --failure-score, which is no score of the arm's.
+_FAILED = re.compile(r'\{"failed": "(.*)"\}')
 
 
 def _read_export(
@@ -51,9 +53,11 @@ def _read_export(
                 scale, lowest = (scales or {}).get(name), (minimize or {}).get(name) or None
                 metrics[name] = Metric(name, lowest, scale and tuple(scale), is_main=not metrics)
             given[row["rater"]] += metrics[name].is_main
+            failed = _FAILED.fullmatch(row.get("meta", ""))
             yield Score(
                 row["arm"],
-                row["value"],
+                None if failed else row["value"],
+                error=failed[1] if failed else None,
                 metric=metrics[name],
                 case=row.get("case_index")
                 or row.get("slot" if shares_slots else "content")

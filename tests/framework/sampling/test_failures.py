@@ -105,6 +105,14 @@ def test_failed_calls_can_be_made_again_on_resuming(race, tmp_path):
     assert filled_in(options["journal"]) == []
 
 
+def test_an_export_passes_no_failure_score_off_as_a_score(race, tmp_path, bestk):
+    first = race(models(down_for([1, 4])), journal=tmp_path / "run", budget=40, **OPTIONS)
+    bestk("export", "run", "-o", "run.csv")
+    second = race(models(down_for([])), known="run.csv", budget=2, **OPTIONS)
+    assert second.samples_known == first.samples - 2
+    assert "Left out 2 runs that failed" in bestk("analyze", "run", "-k", "1").err
+
+
 def test_where_failure_scores_have_chosen_cases_the_advice_is_to_reuse_the_rest(race, tmp_path):
     options = OPTIONS | {"resident": 1, "cases": range(60), "seed": 0}
     first = race(models(down_for([1, 4])), journal=tmp_path / "run", **options)
