@@ -154,6 +154,11 @@ class _Reader:
                 rows = (dict(zip(table.header, row, strict=True)) for _, row in table)
                 log.add(table.name, label, _lazily(tool.read, rows))
             return read_log(log, name, self.reading, self.hint or as_options)
+        if tool and tool.read and first.find("picked_from") is not None:
+            raise InputError(
+                f"{name} is from a run that chose each item's cases, so it cannot be read as a "
+                "plain table. Leave out the options that name its columns."
+            )
         table = join_tables(name, tables, labels, whole=self.keeps_cases) if labels[1:] else first
         return read_scores(table, self.reading, tool), None
 

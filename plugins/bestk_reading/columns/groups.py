@@ -26,11 +26,23 @@ _RUNS = re.compile(
 )
 _ID_NAME = re.compile(r"(.+ )?(id|uuid|hash|ip( address)?)|.{2,}(?<![aeiour])(?<!val)id")
 _ID_TEXT = re.compile(r"\D{0,12}\d+|[\da-fA-F-]{8,}|[A-Z\d]{8,}")
-_SETTING = re.compile(r".*\b(trial|block|round|batch|epoch|step|iter\w*|rep\w*|size|year|age)\b.*")
+_CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d+")
+_NAME = re.compile(r"((full|first|last|nick|your) ?)?name|initials")
+_SETTING = re.compile(
+    r".*\b(trial|block|round|batch|epoch|step|iter\w*|rep\w*|size|year|age|temp(erature)?|layers?"
+    r"|depth|length|level|shots?|threads)\b.*"
+)
+#: These may well group the rows, but they are nobody.
+_THING = re.compile(
+    r".*\b(run|exp(eriment)?|job|[cg]pu|host|config\w*|commit|version|category|genre|class|group"
+    r"|model|system|product|item|stimulus|file|day|week|month)\b.*"
+)
+#: With fewer values, a column of IDs is asked about.
+_FEWEST_PEOPLE = 5
 #: So many rows in a row with one value are no accident.
 _BLOCK = 4
 _PLAIN_ID = re.compile("id|idx")
-_MODEL = re.compile(r"gpt|^\W*(claude-|gemini|llama|mistral|qwen|deepseek)", re.IGNORECASE)
+MODEL = re.compile(r"gpt|^\W*(claude-|gemini|llama|mistral|qwen|deepseek)", re.IGNORECASE)
 _SUFFIX = r"s?( ?(id|uuid|name|no|nr|num|number|code|idx|index))?"
 #: In each list, a column that fits an earlier pattern is the better guess.
 _RATERS = [
@@ -42,7 +54,10 @@ _RATERS = [
 ]
 _CASES = [
     re.compile(rf"((input|meta|metadata) )?({CASES}){_SUFFIX}|qid"),
-    re.compile(r"(doc|document|sample|prompt|input|test|trial|hit|image|text) ?(id|idx|index)"),
+    re.compile(
+        r"(doc|document|sample|prompt|input|test|trial|hit|image|text|clip|audio|video|article"
+        r"|passage|story|conversation|dialog(ue)?|pair|scenario) ?(id|idx|index)"
+    ),
     _PLAIN_ID,
 ]
 
@@ -111,16 +126,18 @@ def noun_of(groups: GroupColumns, sources: Sequence[Column]) -> str:
 
 
 def _groups(column: Column, items: Column) -> bool:
-    """Whether its values each span several items, and come in blocks or are named like IDs."""
+    """Whether its values repeat apart from the items, and come in blocks or look like IDs."""
     texts, values = column.texts, set(column.texts)
     is_setting = column.is_derived or column.is_housekeeping or _SETTING.fullmatch(column.words)
     if is_setting or len(values) < 2 or not column.name or not _may_be_people(column):
         return False
     if len(texts) == len(items.texts):
         pairs = set(zip(texts, items.texts, strict=True))
-        if len(pairs) < 1.5 * len(values):
+        # Each value may span several items, or each item have several values of its own.
+        if len(pairs) < 1.5 * len(values) and len(values) < 2 * len(set(items.texts)):
             return False
-    if _ID_NAME.fullmatch(column.words):
+    is_coded = len(values) >= _FEWEST_PEOPLE and all(map(_CODE.fullmatch, values))
+    if is_coded or _ID_NAME.fullmatch(column.words) or _NAME.fullmatch(column.words):
         return 2 * len(values) <= len(texts)
     blocks = sum(1 for _ in groupby(texts))
     return len(values) > 2 and blocks == len(values) and _BLOCK * blocks <= len(texts)
@@ -128,13 +145,14 @@ def _groups(column: Column, items: Column) -> bool:
 
 def _looks_like_ids(column: Column) -> bool:
     values = set(column.texts)
-    is_numbered = len(values) >= 5 and all(map(_ID_TEXT.fullmatch, values))
-    return is_numbered or bool(_ID_NAME.fullmatch(column.words))
+    if len(values) < _FEWEST_PEOPLE or _THING.fullmatch(column.words):
+        return False
+    return all(map(_ID_TEXT.fullmatch, values)) or bool(_ID_NAME.fullmatch(column.words))
 
 
 def _may_be_people(column: Column) -> bool:
     """Models that judge are no sample of people, and "anonymous" is nobody's name."""
-    tests = _MODEL.search, NOBODY.fullmatch
+    tests = MODEL.search, NOBODY.fullmatch
     return not column.texts or not any(all(map(test, column.texts)) for test in tests)
 
 

@@ -28,7 +28,7 @@ BUILT_IN: list[Format | TableFormat] = [
     *hyperfine.FORMATS,
     *google_benchmark.FORMATS,
     pytest_benchmark.FORMAT,
-    label_studio.FORMAT,
+    *label_studio.FORMATS,
     *surveys.FORMATS,
     nested.FORMAT,
 ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bestk_framework.plugin import Format, Score
+from bestk_framework.plugin import Format, Score, TableFormat
 
 from ..logs.parsing import has_keys, prefixed, records
 
@@ -32,7 +32,7 @@ def _read(path: Path) -> Iterator[Score | str]:
                     yield f'Skipped answers to "{name}" that are no rating, number or one choice.'
 
 
-FORMAT = Format(
+_JSON = Format(
     name="label-studio",
     help="Label Studio's JSON export.",
     recognises=lambda _, head: has_keys(
@@ -41,3 +41,10 @@ FORMAT = Format(
     read=_read,
     advice="For pairwise answers, export CSV and give --votes.",
 )
+_FLAT = TableFormat(
+    name="label-studio-csv",
+    help="Label Studio's CSV and JSON-MIN exports.",
+    recognises=lambda header: {"annotation id", "annotator", "lead time"} <= set(header),
+    housekeeping="annotation id|lead time|(created|updated) at|agreement",
+)
+FORMATS: list[Format | TableFormat] = [_JSON, _FLAT]

@@ -25,15 +25,26 @@ def _recognises(path: Path, head: str) -> bool:
     return has_keys(head, "results", "group_subtasks|n-shot|alias")
 
 
+def _older_task(path: Path) -> str:
+    """Older versions write MODEL_TASK.jsonl, beside a results.json that lists the tasks."""
+    results = path.with_name("results.json")
+    tasks = (task for (_, task), _ in walk(results, "results.*")) if results.is_file() else ()
+    return max((task for task in tasks if path.stem.endswith(f"_{task}")), key=len, default="")
+
+
 def _read(path: Path) -> Iterator[Score | str]:
     named = _NAME.fullmatch(path.stem)
-    task = named["task"] if named else ""
+    task = named["task"] if named else _older_task(path)
     results = path.with_name(f"results_{named['date']}.json") if named else None
     run: dict[str, Any] = {}
     if results and results.is_file():
         run = {key: each for (key,), each in walk(results, "higher_is_better", "n-shot", "config")}
     # The harness writes "org__model" for "org/model".
-    model = path.absolute().parent.name.replace("__", "/") if named else path.stem
+    model = (
+        path.absolute().parent.name.replace("__", "/")
+        if named
+        else path.stem.removesuffix(f"_{task}")
+    )
     config = run.get("config", {})
     settings = {"shots": run.get("n-shot", {}).get(task)}
     for given in config.get("model_args"), config.get("gen_kwargs"):

@@ -22,15 +22,17 @@ _METRICS = [
 ]
 #: The `failureReason` of a call that failed. 1 is an answer that failed an assertion.
 _ERROR = 2
-
-
-def _is_whole(head: str) -> bool:
-    return has_keys(head, "results", "evalId|version", "evalId|prompts|provider")
+#: promptfoo adds these to a test's variables, and they differ between providers.
+_RUNTIME_VARS = {"_conversation", "sessionId"}
 
 
 def _recognises(path: Path, head: str) -> bool:
-    is_whole = _is_whole(head) and has_keys(head, "evalId|promptIdx|gradingResult|testPassCount")
-    return is_whole or has_keys(head, "provider", "promptIdx|gradingResult")
+    return (
+        has_keys(head, "results", "evalId")
+        or has_keys(head, "results", "version", "prompts", "testPassCount")
+        or has_keys(head, "results", "version", "raw", "vars", "success")
+        or has_keys(head, "provider", "promptIdx|gradingResult")
+    )
 
 
 def _rows(path: Path) -> Iterator[Any]:
@@ -48,13 +50,16 @@ def _read(path: Path) -> Iterator[Score]:
     columns: dict[tuple[str, str], list[Any]] = defaultdict(list)
     tests: dict[str, list[str]] = defaultdict(list)
     for row in _rows(path):
-        provider = row["provider"].get("label") or row["provider"]["id"]
+        provider = row.get("provider") or ""  # The first versions name it within the prompt.
+        if isinstance(provider, dict):
+            provider = provider.get("label") or provider["id"]
         given = row.get("prompt") or {}
         prompt = given.get("label") or given.get("display") or given.get("raw") or ""
-        arm = provider + _number(columns[provider, prompt], row.get("promptIdx"))
+        arm = (provider or prompt) + _number(columns[provider, prompt], row.get("promptIdx"))
         # Each repeat has a new testIdx, so a test is known by its variables and assertions.
         test = row.get("testCase") or {}
         values = test.get("vars") or row.get("vars") or {}
+        values = {key: value for key, value in values.items() if key not in _RUNTIME_VARS}
         name = next(iter(values.values())) if len(values) == 1 else values
         name = name if isinstance(name, str) else json.dumps(name, sort_keys=True)
         checks = json.dumps([test.get("description"), test.get("assert")], sort_keys=True)
@@ -69,7 +74,11 @@ def _read(path: Path) -> Iterator[Score]:
                 **prefixed("metadata", test.get("metadata")),
             },
         }
-        is_ungraded = row.get("error") and not row.get("gradingResult")
+        # Older versions have no failureReason, and call a failed assertion an "error" too.
+        has_answer = (
+            row.get("gradingResult") or (row.get("response") or {}).get("output") is not None
+        )
+        is_ungraded = row.get("error") and not has_answer
         if row.get("failureReason", _ERROR if is_ungraded else 0) == _ERROR:
             yield Score(arm, None, metric=None, error=str(row.get("error") or "error"), **about)
             continue

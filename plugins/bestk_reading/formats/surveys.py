@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from bestk_framework.plugin import TableFormat
 
 _TIMESTAMPS = {"timestamp", "zeitstempel", "horodateur", "marca temporal", "tijdstempel"}
+_NAME = "name|nom|nombre|nome|naam"
+_ADDRESS = "e ?mail.*|adresse de messagerie|correo electr.nico|posta elettronica"
 
 
 def _has(*signs: set[str]) -> Callable[[Sequence[str]], bool]:
@@ -22,8 +24,8 @@ def _is_google_form(header: Sequence[str]) -> bool:
 
 def _is_microsoft_form(header: Sequence[str]) -> bool:
     """It begins with an ID, two times, an address and a name, in the language of its maker."""
-    is_named = len(header) > 5 and header[4] in ("name", "nom", "nombre", "naam")
-    return is_named and header[0] == "id" and bool(re.search("mail|messagerie|correo", header[3]))
+    is_named = len(header) > 5 and re.fullmatch(_NAME, header[4])
+    return bool(is_named and header[0] == "id" and re.fullmatch(_ADDRESS, header[3]))
 
 
 FORMATS = [
@@ -71,8 +73,9 @@ FORMATS = [
         name="microsoft-forms",
         help="The responses to a Microsoft Form.",
         recognises=_is_microsoft_form,
-        housekeeping=r"id|(start|completion|last modified) time|e ?mail.*|adresse de messagerie"
-        r"|correo electrónico|name|nom|nombre|naam|language|total points|quiz feedback"
+        housekeeping=rf"id|{_NAME}|{_ADDRESS}|(start|completion|last modified) time|language"
+        r"|(start|fertigstellungs)zeit|zeitpunkt der .+|(heure|hora) d[ea] .+|ora (di|ultima) .+"
+        r"|begintijd|tijd van .+|total points|quiz feedback"
         r"|grade posted time|(points|feedback) .+",
         is_survey=True,
     ),

@@ -81,7 +81,7 @@ def read_log(
         scale=Bounded(low, high) if fits else None,
         unit=metric.unit,
         noun="person" if rater else tool.noun,
-        caveat=tool.caveat,
+        caveat=tool.caveat or _doubt_tasks(rows, item),
         seconds=next((each.seconds for each in log.remarks if isinstance(each, Pace)), None),
         lists_skips=tool.lists_skips,
     ), chosen
@@ -111,6 +111,17 @@ def _roles(log: Log, source: str, reading: Reading, rows: Rows) -> tuple[str, st
             f"{as_options({item: '?*'})}."
         )
     return item, found[0], found[1]
+
+
+def _doubt_tasks(rows: Rows, item: str) -> str:
+    tasks = len(rows["task"].distinct())
+    times = Counter(name for name, _ in rows[item].paired(rows["task"])[1])
+    if item == "task" or not (short := [name for name in times if times[name] < tasks]):
+        return ""
+    return (
+        f"The {tasks:,} tasks were pooled, but {listed(short, 3)} did not run all of them. So the "
+        "means are over different tasks, and the result is approximate."
+    )
 
 
 def _note_repeats(rows: Rows, item: str, case: str) -> Iterator[str]:

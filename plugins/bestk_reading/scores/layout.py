@@ -18,7 +18,7 @@ from ..columns.names import shorten
 from ..columns.questions import Battery, as_option, find_batteries, on_one_scale
 from ..options import Reading
 from ..tables import NumberReader, Table, is_number
-from ..wording import counted, listed
+from ..wording import counted, listed, typed
 
 _TEXTS = re.compile(
     r"(prompt|input|output|answer|completion|prediction|target|label|text|error|status)s?( id)?"
@@ -118,7 +118,24 @@ def _guess(table: Table, columns: list[Column], item: Column | None, *, is_surve
         raise _unclear_shape(table, numeric, keys)
     if any(c.names_values or c.names_items for c in columns):
         raise _unclear_shape(table, numeric, keys)
+    _refuse_files_of_items(table, columns, numeric)
     return Layout(Shape.WIDE, _rating_columns(table, columns, None))
+
+
+def _refuse_files_of_items(table: Table, columns: list[Column], numeric: list[Column]) -> None:
+    """Files of one row each, or with the same named cases, may well be one item's each."""
+    files = next((c for c in columns if c.name == table.file_column), None)
+    cases = [c for c in columns if c.holds_text and (is_plain_id(c) or c.names_cases)]
+    if files and (files.variety == 1 or cases):
+        way = (
+            f"--metric, one of {listed(numeric, 12)}"
+            if cases
+            else f"--rows --item {typed(files.name)}"
+        )
+        raise InputError(
+            f"{table.name}: it is not clear whether the files or the columns are the items. For "
+            f"the files, give {way}. For the columns, give {as_option(numeric)}."
+        )
 
 
 def _survey_layout(

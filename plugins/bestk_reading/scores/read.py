@@ -21,6 +21,7 @@ from ..options import Reading
 from ..ratings import Ratings, keep_items
 from ..responses import Responses
 from ..tables import Table, tidy
+from ..tables.records import KEYS_AS_ROWS
 from ..votes.read import read_votes, refuse_votes
 from ..wording import counted, listed, quoted, typed
 from .layout import Layout, Shape, choose_layout
@@ -55,6 +56,8 @@ def read_scores(
         selection.leave_out(layout.groups.case, summaries)
         scan = scan_table(selection, layout, cells)
     notes = [*table.notes, *layout.notes, *selection.notes()]
+    if KEYS_AS_ROWS in notes and (layout.shape is not Shape.WIDE or reading.columns):
+        notes.remove(KEYS_AS_ROWS)
     if not log and (totals := count_rows_of_totals(scan, layout)):
         scan = _without_last(scan, totals)
         notes.append("Skipped the totals or averages below the ratings.")

@@ -22,6 +22,7 @@ _SPACE = re.compile(r"\s*")
 MOST_KEYS = 10_000
 _MOST_CELLS = 100_000_000
 _DEEPEST = 4
+KEYS_AS_ROWS = "Took the inner keys as the items; --rows takes the outer ones."
 
 
 def is_json(text: str) -> bool:
@@ -39,7 +40,8 @@ def read_json(name: str, text: str) -> ListGrid:
         ) from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{name} is JSON that cannot be read: {error}.") from error
-    records = _records(name, values[0]) if len(values) == 1 else values
+    notes: list[str] = []
+    records = _records(name, values[0], notes) if len(values) == 1 else values
     if set(map(type, records)) != {dict}:
         raise InputError(
             f"{name} is JSON, but holds no list of records such as "
@@ -54,7 +56,8 @@ def read_json(name: str, text: str) -> ListGrid:
             "table. Leave out the keys that you do not need."
         )
     columns = [_texts(list(map(methodcaller("get", key), records))) for key in keys]
-    return ListGrid(name, [keys, *map(list, zip(*columns, strict=True))], is_records=True)
+    rows = [keys, *map(list, zip(*columns, strict=True))]
+    return ListGrid(name, rows, notes=notes, is_records=True)
 
 
 def _lines(text: str) -> list[Any] | None:
@@ -76,7 +79,7 @@ def _values(text: str) -> Iterator[Any]:
         yield value
 
 
-def _records(name: str, value: Any) -> list[Any]:
+def _records(name: str, value: Any, notes: list[str]) -> list[Any]:
     """The records within the one value that a file holds."""
     if isinstance(value, list):
         return value
@@ -96,6 +99,7 @@ def _records(name: str, value: Any) -> list[Any]:
         rows = dict.fromkeys(chain.from_iterable(value.values()))
         if all(row.isdigit() for row in rows):  # pandas, "columns"
             return [{key: each.get(row) for key, each in value.items()} for row in rows]
+        notes.append(KEYS_AS_ROWS)
         return [{"id": key, **each} for key, each in value.items()]
     return [value]
 

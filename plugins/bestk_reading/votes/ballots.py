@@ -61,7 +61,7 @@ class Ballot:
         """What a cell that names a side or a tie gives the first item: 1, ½ or 0."""
         if (score := _RESULTS.get(text.replace(" ", ""))) is not None:
             return score
-        words = _spaced(text)
+        words = _spaced(text).removeprefix("selected ")  # Label Studio's [{"selected": "left"}]
         if _TIE.fullmatch(words):
             return 0.5
         for verdict, column in ((1.0, self.first), (0.0, self.second)):

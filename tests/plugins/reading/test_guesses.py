@@ -155,3 +155,23 @@ def test_the_item_may_be_a_part_of_a_name(read, values):
     assert (votes.names, votes.means.tolist()) == (["x", "y"], [1, 0])
     with pytest.raises(InputError, match="finds nothing"):
         read(content, item_pattern="x")
+
+
+@pytest.mark.parametrize(
+    "name", ["temperature", "layer", "run_id", "gpu_id", "commit_hash", "clip_id", "config"]
+)
+def test_settings_and_things_are_not_called_people(read, name):
+    content = lines(f"{name},model,score", lambda n: f"{n // 6},{'ab'[n % 2]},{n % 5}", 36)
+    assert not people(read(content))
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("child_id", lambda n: f"{n // 6},{'ab'[n // 18]}"),
+        ("code", lambda n: f"P{n // 2 % 6},{'ab'[n % 2]}"),
+    ],
+    ids=["one item each", "taking turns"],
+)
+def test_people_are_found_however_their_rows_lie(read, name, row):
+    assert people(read(lines(f"{name},model,score", lambda n: f"{row(n)},{n % 5}", 36))) == 6

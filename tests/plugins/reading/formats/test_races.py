@@ -32,6 +32,7 @@ def test_cases_that_were_picked_for_being_hard_are_not_averaged(bestk, hard_firs
     for path in hard_first, export:
         said = " ".join(bestk(*command, path, "-k", 1).err.split())
         assert 'mislead: "new" did not get every case' in said
+    assert bestk(*command, export, "-k", 1, "--item", 1, "--value", 3).err.startswith("Error")
 
 
 def test_picked_scores_may_be_reused_and_a_complete_arm_may_be_read(hard_first):
