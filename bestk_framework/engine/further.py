@@ -67,8 +67,8 @@ class FurtherRun:
             warnings=(warning,) if has_units and scale != prepared.noise else (),
         )
         arm_set = ArmSet(names=first.names, unit="ratings", facts=lambda: {"Question": asked.text})
-        self._source = source = _Answers(name, people)
-        self._run = execution(prepared, arm_set, None, lambda terms: source)
+        self._control = people.terms.control
+        self._run = execution(prepared, arm_set, None, lambda terms: _Answers(name, people))
         self._solving = self._run.solve()
         self._has_ended = False
 
@@ -83,7 +83,8 @@ class FurtherRun:
         if first.status != "running":
             self._solving.close()
             self._has_ended = True
-            ending = "exhausted" if first.status in ("certified", "cycle") else first.status
+            is_answered = first.status in ("certified", "cycle")
+            ending = (self._control.stopping or "exhausted") if is_answered else first.status
             result = self._run.finish("cycle" if result.cycle else ending)
         weaker = attrs.evolve(result, guarantee=weakest(result.guarantee, first.guarantee))
         return question_of(self._run.problem).record(weaker)

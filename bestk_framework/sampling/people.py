@@ -202,6 +202,12 @@ class PeopleSource(FinishedPeople, WaitingSource):
                 f"later and have finished: {behind:,}. They are in the means and the best guess, "
                 "and count towards the guarantee once that person has finished or left."
             )
+        is_fixed, people = not self.terms.problem.early_stop, self.people()
+        if is_fixed and self.terms.control.ended and people < (self._most or 0):
+            yield (
+                f"The study was to run to {self._most:,} people, and was stopped at {people:,}. "
+                "Resume it for the rest."
+            )
 
     def doubts(self) -> Iterator[str]:
         if self._passed:

@@ -12,7 +12,7 @@ import anyio
 import attrs
 
 from bestk_framework import Bounded, InputError, Result
-from bestk_framework.plugin import ArmSet, Run, Settings
+from bestk_framework.plugin import ArmSet, RowDesk, Run, Settings
 
 from .design.allocation import ALLOCATIONS
 from .design.roles import HIDDEN_REFERENCE
@@ -139,14 +139,15 @@ class Study:
 
     def arm_set(self) -> ArmSet:
         """Without the server."""
-        arm_set = self.terms.arm_set()
+        arm_set, desk = self.terms.arm_set(), self.terms.desk
+        fixed = desk.people if isinstance(desk, RowDesk) and not desk.early_stop else None
         return attrs.evolve(
             arm_set,
             notes=[*arm_set.notes, *self.design.notes, *self._notes()],
             review=self._review,
             doubts=lambda result: review.doubts(self.roster, result) if self.roster else (),
             remarks=lambda result: review.remarks(self.roster, result) if self.roster else (),
-            facts=lambda: facts(self.roster, self.items, self.design, self.options.early_stop),
+            facts=lambda: facts(self.roster, self.items, self.design, fixed),
             guarantee="approximate" if any(self._caveats()) else "proven",
             unit="ratings",
             fingerprint=f"{arm_set.fingerprint}{MARK * bool(self.options.excluded)}",

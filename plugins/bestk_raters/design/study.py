@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 from urllib.parse import quote
 
 import attrs
 
+from .sections import is_number
 from .stimuli import Stimulus
 
 Outcome = Literal["completed", "failed", "no_consent", "full"]
@@ -29,9 +30,8 @@ class Scale:
         count = round((self.high - self.low) / self.step)
         return [min(round(self.low + i * self.step, 10), self.high) for i in range(count + 1)]
 
-    def holds(self, value: object) -> bool:
-        number = isinstance(value, int | float) and not isinstance(value, bool)
-        return number and self.low <= value <= self.high  # type: ignore[operator]
+    def holds(self, value: Any) -> bool:
+        return is_number(value) and self.low <= value <= self.high
 
 
 @attrs.frozen

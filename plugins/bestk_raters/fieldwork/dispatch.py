@@ -27,7 +27,7 @@ from ..design.stimuli import Items, Shown
 from ..design.study import Design, Ending, Outcome
 from .export_rows import ExportRows
 from .leases import Leases
-from .roster import GUEST, Rater, Roster, Task, TaskState, Turn, Values
+from .roster import GUEST, SCREENED, Rater, Roster, Task, TaskState, Turn, Values
 from .supply import Supply
 
 #: A rater without a task is present for this many seconds after their last call.
@@ -59,7 +59,7 @@ class Dispatcher:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.run, self.supply, self.roster = run, supply, roster
-        self.items, self.design, self.lease, self.clock = items, design, lease, clock
+        self.items, self.design, self.clock = items, design, clock
         self.leases = Leases(supply, roster, lease, clock())
         self.stopped_by_owner = False
         self.started = clock()
@@ -261,7 +261,7 @@ class Dispatcher:
             else:
                 self.leases.give_up(turn, state)
             if state == "screened":
-                self._explain(rater, "screened out by the hidden reference")
+                self._explain(rater, SCREENED)
             if self.supply.is_last(turn) and not has_failed:
                 self._send_home(rater, "completed")
         if has_failed:

@@ -30,6 +30,7 @@ TaskState = Literal["open", "answered", "late", "skipped", "withdrawn"]
 Values = Sequence[float | None]
 #: Starts the ID of someone whose link had none.
 GUEST = "guest-"
+SCREENED = "screened out by the hidden reference"
 #: The keys of a tally.
 COUNTS = ("ratings", "counted", "late", "skipped", "checks", "misses")
 
@@ -92,7 +93,7 @@ class Turn:
 
     def values(self) -> list[float]:
         """The answers that were given in time."""
-        return [value for task in self.tasks if task.state == "answered" for value in task.given()]
+        return [value for _, value in self.ratings() if value is not None]
 
 
 @attrs.define(eq=False)

@@ -9,7 +9,7 @@ from statistics import median
 
 from ..design.stimuli import Items
 from ..design.study import Design, Scale
-from ..fieldwork.roster import Rater, Roster
+from ..fieldwork.roster import SCREENED, Rater, Roster
 
 _SCREENS = {
     "single": "one stimulus at a time",
@@ -25,19 +25,22 @@ _MIXED = "adaptive for some people, and balanced for others"
 _BALANCED_CHOICES = "balanced: every person judged every pair equally often"
 
 
-def facts(roster: Roster | None, items: Items, design: Design, early_stop: bool) -> dict[str, str]:
-    """By label. `Methods` has most of the others as one paragraph."""
+def facts(roster: Roster | None, items: Items, design: Design, fixed: int | None) -> dict[str, str]:
+    """By label. `Methods` has most of the others as one paragraph.
+
+    `fixed` is the number of people, if the study does not stop early.
+    """
     about = {"Title": design.title, "Question": design.question}
     if len(design.questions) > 1:
         about["Question's name"] = design.questions[0].name
     if roster is None:
         return about
-    about |= _procedure(roster, items, design, early_stop) | _people(roster, design)
+    about |= _procedure(roster, items, design, fixed) | _people(roster, design)
     about = {label: text for label, text in about.items() if text}
     return about | {"Methods": " ".join(_methods(about))}
 
 
-def _procedure(roster: Roster, items: Items, design: Design, early_stop: bool) -> dict[str, str]:
+def _procedure(roster: Roster, items: Items, design: Design, fixed: int | None) -> dict[str, str]:
     stimuli, contents = sum(map(len, items.stimuli.values())), len(items.contents)
     allocation = _DESIGNS.get(tuple(roster.state["designs"]), _MIXED)
     if design.screen == "choice" and allocation.startswith("balanced"):
@@ -48,9 +51,9 @@ def _procedure(roster: Roster, items: Items, design: Design, early_stop: bool) -
     about = {
         "Further questions": "; ".join(further),
         "Design": allocation,
-        "Stopping": "as soon as the answer was certified, or at its limit"
-        if early_stop
-        else "at a fixed number of people",
+        "Stopping": f"at a fixed number of people ({fixed:,})"
+        if fixed
+        else "as soon as the answer was certified, or at its limit",
         "Screen": _SCREENS[design.screen].format(most_shown) + ", with a reference" * has_reference,
         "Scale": _scale(design.scale, design),
         "Items": f"{len(items.stimuli):,} items, with {stimuli:,} stimuli"
@@ -107,7 +110,7 @@ def _why_not(roster: Roster, rater: Rater) -> str:
     if rater.id in roster.state["excluded"]:
         return "excluded after their ratings were seen"
     if rater.screened:
-        return "screened out by the hidden reference"
+        return SCREENED
     if rater.outcome in ("failed", "no_consent"):
         return "failed the checks" if rater.outcome == "failed" else "took their consent back"
     if rater.study_over:

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from bestk_framework.plugin import spreadsheet_text
 
-from ..fieldwork.roster import COUNTS, GUEST, Rater, Roster
+from ..fieldwork.roster import COUNTS, GUEST, SCREENED, Rater, Roster
 
 #: The outcome of someone who has none yet, and so no code.
 UNFINISHED = "unfinished"
@@ -65,7 +65,7 @@ def _shortfall(roster: Roster, rater: Rater) -> str:
     if rater.id in roster.state["excluded"]:
         return "excluded"
     if rater.screened:
-        return "screened out by the hidden reference"
+        return SCREENED
     if rater.study_over:
         return "the study ended"
     is_lost = rater.outcome == "completed" and rater.tally["late"] and not rater.tally["counted"]

@@ -27,7 +27,8 @@ _OPPOSED = -3.5
 def remarks(roster: Roster, result: Result) -> Iterator[str]:
     lost = sum(turn.state in ("lapsed", "dropped") for turn in roster.turns.values())
     if result.people is not None and lost:
-        yield f"Sessions that do not count, since their people left or failed the checks: {lost:,}."
+        why = "left, failed the checks or were excluded"
+        yield f"Sessions that do not count, since their people {why}: {lost:,}."
     for role in map(str.capitalize, ROLES):
         if role in result.facts:
             yield f"{role}, on every screen: {result.facts[role]}."

@@ -96,7 +96,7 @@ class RaterRoutes:
             "practice": self._practice,
             "comment": design.comment,
             "comment_length": MAX_COMMENT,
-            "lease": self._dispatcher.lease,
+            "lease": self._dispatcher.leases.seconds,
             "id_parameter": design.id_parameter,
             "record": design.recorded_parameters,
             "known": known is not None,

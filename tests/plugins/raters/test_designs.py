@@ -231,3 +231,13 @@ def test_the_methods_give_the_screens_real_size_and_account_for_everyone(serve):
     methods = study.wait().facts["Methods"]
     assert "up to 5 stimuli" in methods
     assert "2 people who began, 1 are in the analysis. Left out: 1 had not yet finished." in methods
+
+
+def test_a_study_that_is_stopped_short_of_its_fixed_number_says_so(serve):
+    study = serve(VOICES, QUESTIONS, people=20, session=3, early_stop=False)
+    for name in range(13):
+        answer_all(study.join(name), lambda t: {"answers": {"natural": liking(t[0]), "effort": 5}})
+    result = study.interrupt()
+    assert (result.status, result.further["effort"].status) == ("certified", "interrupted")
+    assert "was to run to 20 people, and was stopped at 13" in result.warnings[0]
+    assert "fixed number of people (20). Of 13 people" in result.facts["Methods"]
