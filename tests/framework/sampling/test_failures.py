@@ -115,13 +115,14 @@ def test_an_export_passes_no_failure_score_off_as_a_score(race, tmp_path, bestk)
 
 def test_where_failure_scores_have_chosen_cases_the_advice_is_to_reuse_the_rest(race, tmp_path):
     options = OPTIONS | {"resident": 1, "cases": range(60), "seed": 0}
-    first = race(models(down_for([1, 4])), journal=tmp_path / "run", **options)
+    known = {"old": [0] * 60}
+    first = race(models(down_for([1, 4])), journal=tmp_path / "run", known=known, **options)
     (advice,) = (warning for warning in first.warnings if "--failure-score" in warning)
     assert "--known" in advice
     assert "--retry-failed" not in advice
     second = race(models(down_for([])), known=tmp_path / "run", **options)
     assert (second.guarantee, second.warnings) == ("proven", [])
-    assert second.samples_known == first.samples - 2
+    assert second.samples_known == 60 + first.samples - 2
 
 
 def test_a_run_that_fails_waits_for_the_calls_that_it_has_paid_for(race):
