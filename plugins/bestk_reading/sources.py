@@ -14,7 +14,7 @@ from bestk_framework import InputError
 from bestk_framework.plugin import Format, Registry, TableFormat
 
 from .columns.names import words_of
-from .logs.parsing import open_text
+from .logs.parsing import HEAD, open_text
 from .tables import Source, Table
 
 Sources = Source | Sequence[str | os.PathLike[str]]
@@ -22,7 +22,6 @@ Sources = Source | Sequence[str | os.PathLike[str]]
 
 Formats = Sequence[Format | TableFormat]
 
-_HEAD = 64_000
 #: A folder such as a home directory is refused before all of it is read.
 MOST_FILES = 100_000
 
@@ -77,12 +76,12 @@ def known_formats(plugins: Registry | Iterable[object]) -> Formats:
 def file_format(path: Path, formats: Formats) -> Format | None:
     try:
         with path.open("rb") as raw:
-            head = raw.read(_HEAD).decode("utf-8-sig", errors="replace")
+            head = raw.read(HEAD).decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if not head.startswith(("PK", "SQLite")):
         with suppress(InputError, UnicodeError), open_text(path) as text:
-            head = text.read(_HEAD)
+            head = text.read(HEAD)
     return next((f for f in formats if isinstance(f, Format) and f.recognises(path, head)), None)
 
 

@@ -34,7 +34,9 @@ def _read_export(
     screens: dict[tuple[str, str], float] = {}
     given: Counter[str] = Counter()
     for cells in rows:
-        row = {name.casefold(): _GUARD.sub("", text) for name, text in cells.items()}
+        row = {
+            name.casefold().replace(" ", "_"): _GUARD.sub("", text) for name, text in cells.items()
+        }
         if row.get("rival"):
             raise InputError(
                 "These are duels. Give the CSV file from `bestk export`, with --votes "

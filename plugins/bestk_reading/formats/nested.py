@@ -14,7 +14,7 @@ from bestk_framework.plugin import Format, Metric, Score
 from ..columns.describe import PEOPLE
 from ..columns.groups import MODEL
 from ..columns.names import words_of
-from ..logs.parsing import walk
+from ..logs.parsing import HEAD, open_text, walk
 from ..tables.records import flattened
 
 #: With fewer bare numbers under a key, it is more likely a person with ratings of some items.
@@ -63,11 +63,11 @@ def _has_models(path: Path, root: str) -> bool:
 
 def _root(path: Path, head: str) -> str | None:
     """The key above the models, or "" if they are at the top. None if the file has none."""
+    if not head.lstrip().startswith("{") or re.search(r"\}\s*\n\{", head):  # JSON Lines
+        return None
     roots = [root for root in _ROOTS if re.search(rf'"{root}"\s*:\s*\{{', head)]
     roots += [""] * bool(re.match(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"', head))
-    return next(
-        (root for root in roots if head.lstrip()[0] == "{" and _has_models(path, root)), None
-    )
+    return next((root for root in roots if _has_models(path, root)), None)
 
 
 def _repeats(value: Any) -> list[Any]:
@@ -76,7 +76,8 @@ def _repeats(value: Any) -> list[Any]:
 
 def _read(path: Path) -> Iterator[Score | str]:
     yield "Took the outer keys as the items; --item case takes the inner ones."
-    root = next(root for root in (*_ROOTS, "") if _has_models(path, root))
+    with open_text(path) as text:
+        root = _root(path, text.read(HEAD)) or ""
     metrics: dict[str, Metric] = {}
     given: list[tuple[str, set[str], dict[str, Any]]] = []
     for model, task, result in _results(path, root):

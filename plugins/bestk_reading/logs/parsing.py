@@ -17,6 +17,8 @@ from ..tables.file_types import unfenced
 
 Keys = tuple[str, ...]
 
+#: A file's format is told by this many characters.
+HEAD = 64_000
 #: Nobody saves a larger log again in an editor, so it is in UTF-8 as its tool wrote it.
 _SMALL = 1_000_000
 _BLOCK = 1 << 16

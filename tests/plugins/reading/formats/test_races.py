@@ -29,7 +29,9 @@ def hard_first(tmp_path):
 @pytest.mark.parametrize("command", [["analyze"], ["run", "replay"], ["plan", "replay"]])
 def test_cases_that_were_picked_for_being_hard_are_not_averaged(bestk, hard_first, command):
     bestk("export", hard_first, "-o", export := hard_first.with_suffix(".csv"))
-    for path in hard_first, export:
+    restyled = export.with_name("restyled.csv")
+    restyled.write_bytes(export.read_bytes().replace(b"picked_from", b"Picked From"))
+    for path in hard_first, export, restyled:
         said = " ".join(bestk(*command, path, "-k", 1).err.split())
         assert 'mislead: "new" did not get every case' in said
     assert bestk(*command, export, "-k", 1, "--item", 1, "--value", 3).err.startswith("Error")
