@@ -23,13 +23,21 @@ def write_export(journal: Journal, file: TextIO) -> None:
     """Write the export to a file that was opened with `newline=""`.
 
     Duels add the column `rival`, and a list of cases adds `case_index` and `case`. Where
-    those were not taken at random, `picked_from` has the length of the list.
+    those were not taken at random, `picked_from` has the length of the list. A run under drift adds
+    `under_drift`.
     """
     slot_map, writer = journal.slot_map, csv.writer(file)
     cases = slot_map.cases
-    noted, picked_from = _rating_notes(journal), slot_map.picked_from
+    is_study = journal.get("kind") in ("desk", "people")
+    noted = _rating_notes(journal) if is_study else []
+    # A study allows for drift unasked, so there it is no sign of any.
+    biases = {
+        "picked_from": slot_map.picked_from,
+        "under_drift": not is_study and journal.settings().drift,
+    }
+    biases = {name: value for name, value in biases.items() if value}
     added = [*["rival"] * slot_map.duels, *["case_index", "case"] * bool(cases), *noted]
-    writer.writerow([*COLUMNS, *added, *["picked_from"] * bool(picked_from)])
+    writer.writerow([*COLUMNS, *added, *biases])
     for answer in chain(_known(journal), journal.answers()):
         row = [
             spreadsheet_text(answer.arm),
@@ -46,12 +54,10 @@ def write_export(journal: Journal, file: TextIO) -> None:
             index = answer.case_index
             row += [index, None if index is None else spreadsheet_text(cases[index])]
         row += (spreadsheet_text((answer.meta or {}).get(name)) for name in noted)
-        writer.writerow([*row, *[picked_from] * bool(picked_from)])
+        writer.writerow([*row, *biases.values()])
 
 
 def _rating_notes(journal: Journal) -> list[str]:
-    if journal.get("kind") not in ("desk", "people"):
-        return []
     found = {name for answer in journal.answers() for name in answer.meta or ()}
     return [name for name in RATING_NOTES if name in found]
 

@@ -19,6 +19,8 @@ from .rows import RowWriter, shortened
 
 #: The columns that every log has.
 OWN = ("arm", "case", "rater", "metric", "value", "error", "file")
+#: The fields that say whether the arms' plain means can be compared.
+_DESIGN = ("task", "picked_from", "under_drift")
 
 
 class Pace(str):
@@ -44,7 +46,7 @@ class Log:
         #: Every column's name, kept or not.
         self.names = dict.fromkeys(OWN)
         self.has_contents = contents
-        named = [reading.item, reading.case, reading.rater, *reading.where, "task", "picked_from"]
+        named = [reading.item, reading.case, reading.rater, *reading.where, *_DESIGN]
         self._wanted = {fold(name) for name in (*named, *tool.choices, *tool.variants) if name}
         self._is_wanted = cache(self._note_name)
 

@@ -81,7 +81,7 @@ def read_log(
         scale=Bounded(low, high) if fits else None,
         unit=metric.unit,
         noun="person" if rater else tool.noun,
-        caveat=tool.caveat or _doubt_tasks(rows, item),
+        caveat=tool.caveat or _doubt_drift(rows) or _doubt_tasks(rows, item),
         seconds=next((each.seconds for each in log.remarks if isinstance(each, Pace)), None),
         lists_skips=tool.lists_skips,
     ), chosen
@@ -111,6 +111,14 @@ def _roles(log: Log, source: str, reading: Reading, rows: Rows) -> tuple[str, st
             f"{as_options({item: '?*'})}."
         )
     return item, found[0], found[1]
+
+
+def _doubt_drift(rows: Rows) -> str:
+    return (
+        "The run allowed for drift, and plain means do not: an item that it dropped early was "
+        "sampled at other times than the rest. So this result is approximate, and may mislead. "
+        "`bestk status JOURNAL` shows the run's own."
+    ) * any(rows["under_drift"].distinct())
 
 
 def _doubt_tasks(rows: Rows, item: str) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bestk_analyze import analyze
-from bestk_framework import InputError, select_sync
+from bestk_framework import InputError, current_draw, select_sync
 from bestk_reading import Reading, read_ratings
 
 CASES = list(range(300))
@@ -57,6 +57,20 @@ def test_a_race_on_one_random_order_is_read_but_its_gaps_are_no_failures(bestk, 
     assert analyze(path, k=1).selected == ["30"]
     outcome = bestk("run", "replay", path, "-k", 1, "--paired", "--failure-score", 0)
     assert "never run" in " ".join(outcome.err.split())
+
+
+def test_an_arm_that_was_dropped_before_the_scores_fell_is_not_proven_the_best(bestk, tmp_path):
+    def falling(lag):
+        return lambda: max(1 - current_draw().slot / 100, 0.3) - lag
+
+    arms = {"best": falling(0), "near": falling(0.001), "bad": falling(0.3)}
+    path, export = tmp_path / "run.bestk", tmp_path / "run.csv"
+    select_sync(arms, k=1, scale="0:1", drift=True, budget=600, seed=1, journal=path)
+    bestk("export", path, "-o", export)
+    for source in path, export:
+        result = analyze(source, k=1, scale="0:1")
+        assert result.guarantee == "approximate"
+        assert any("dropped early" in warning for warning in result.warnings)
 
 
 def search_table(*rows):
