@@ -78,11 +78,17 @@ class EachArmGoal(Goal):
 
 
 def describe_each(
-    result: ResultData, noun: str, passing: str, failing: str, origin: str | None = None
+    result: ResultData,
+    noun: str,
+    passing: str,
+    failing: str,
+    origin: str | None = None,
+    bar: float = 0.0,
 ) -> Description:
     """`passing` and `failing` follow "is", as in 'better than "main"' and 'worse than "main"'.
 
-    `origin` is what the differences are from, if that is not just the reference.
+    `origin` is what the differences are from, if that is not just the reference. `bar` is the
+    difference that an arm must reach.
     """
     if origin is None and result.baseline is not None:
         origin = f'"{result.baseline}"'
@@ -98,8 +104,14 @@ def describe_each(
     ]
     undecided = len(arms) - len(passed) - len(failed)
     is_shown = verdicts and (result.has_claim or result.guarantee != "heuristic")
-    guess = those_that_are(result, noun, passing)
-    if not result.selected and passing.startswith("no "):  # Or it would be "no arm is no more".
+    likely = result.selected
+    if origin and not is_shown:  # The bounds' least doubtful side may not be the estimate's.
+        sign = -1 if result.minimize else 1
+        likely = [
+            a.name for a in arms if a.difference is not None and sign * (a.difference - bar) > 0
+        ]
+    guess = those_that_are(likely, noun, passing)
+    if not likely and passing.startswith("no "):  # Or it would be "no arm is no more".
         guess = f"every other {noun} is {failing}"
     return Description(
         asked=f"which {noun}s are {passing}",
@@ -115,13 +127,14 @@ def describe_each(
         ],
         judges_each=True,
         differences_from=origin,
+        bar=bar,
     )
 
 
-def those_that_are(result: ResultData, noun: str, relation: str) -> str:
-    if not result.selected:
+def those_that_are(names: list[str], noun: str, relation: str) -> str:
+    if not names:
         return f"no {noun} is {relation}"
-    return f"{named(result.selected, noun)} {is_or_are(len(result.selected))} {relation}"
+    return f"{named(names, noun)} {is_or_are(len(names))} {relation}"
 
 
 def _headline(

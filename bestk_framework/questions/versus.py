@@ -54,7 +54,7 @@ class Versus(Question):
         chosen = [arm for arm in result.arms if arm.selected]
         if not all(arm.differs for arm in chosen):
             better = f"at least as good as {ours}"
-        claim = those_that_are(result, noun, better)
+        claim = those_that_are(result.selected, noun, better)
         if chosen and len(chosen) < len(result.arms) - 1:
             claim += f", and no other {noun} is better than it"
         share = f"{len(chosen):,} of {len(result.arms) - 1:,} {is_or_are(len(chosen))}"

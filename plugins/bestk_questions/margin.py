@@ -130,10 +130,10 @@ class NoWorse(Versus):
         elif self._size < 0:
             passing, failing = (f"{no}at least {size} better than {ours}" for no in ("", "not "))
         if not self._is_relative:
-            described = describe_each(result, noun, passing, failing)
-            unit = [f"The margin is{measure.unit}."] * bool(measure.unit)
             bar = self._size if result.minimize else -self._size
-            return attrs.evolve(described, details=[*unit, *described.details], bar=bar)
+            described = describe_each(result, noun, passing, failing, bar=bar)
+            unit = [f"The margin is{measure.unit}."] * bool(measure.unit)
+            return attrs.evolve(described, details=[*unit, *described.details])
         limit = f'{self._factor(result.minimize):g} times "{self.reference}"'
         described = describe_each(result, noun, passing, failing, limit)
         rule = f"To pass is to win at least as often as to lose against {limit}."

@@ -111,3 +111,8 @@ def test_graded_verdicts_are_not_called_wins(verdict, graded):
     summary = select_sync(Duels(["a", "b"], judge), 1).summary()
     assert ("has a mean verdict of at least 0.5" in summary) == graded
     assert ("wins at least as often as it loses" in summary) != graded
+
+
+def test_the_guess_against_a_reference_agrees_with_the_table(made):
+    result = made("b", {"difference": [0.1, -0.03, 0, -0.2]}, **VERSUS)
+    assert 'the best guess so far is that "a" is better than "c".' in result.summary()
