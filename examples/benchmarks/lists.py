@@ -106,6 +106,13 @@ def eight(sets: list[Floats], seeds: int) -> None:
         result = race(table, seed, cost=prices)
         return result.samples / table.size, (result.cost or 0) / (result.cost_in_full or 1)
 
+    def five_close(scores: Floats, seed: int) -> float:
+        best = np.argsort(-scores.mean(axis=0), kind="stable")[:20]
+        table = scores[:, np.random.default_rng([FIRST_SEED + seed, 5]).permutation(best)[:5]]
+        return race(table, seed).samples / table.size
+
+    close = [float(np.mean([five_close(s, seed) for seed in range(seeds)])) for s in sets]
+    shares("five of the best 20, calls", close)
     figures = np.array([[side_by_side(s, seed) for seed in range(seeds)] for s in sets]).mean(
         axis=1
     )
