@@ -23,7 +23,7 @@ class Batched:
 
     `fn(cases)` returns a score or a `Sample` for each case, or an exception in its place. `load()`
     returns a context manager, such as one that puts a model on a GPU; `fn(loaded, cases)` then gets
-    its value first. Each may be plain or async. In a run with no list of cases, `fn` gets `Draw`s.
+    its value first. Each may be plain or async. With no list, `fn` gets a `Draw` for each case.
     """
 
     fn: Callable[..., Any]

@@ -54,9 +54,9 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
 
     Attributes
     ----------
-    result_ : bestk_framework.Result or None
+    `result_` : bestk_framework.Result or None
         What is certified, and the number of fits as `samples`. None if failures left no race.
-    cv_results_ : dict
+    `cv_results_` : dict
         A split that a setting was not fitted on is NaN. Means are over its `n_fits` other splits,
         as is `best_score_`.
     """
