@@ -38,10 +38,10 @@ class StandIns:
     _problem: Problem
     _slot_map: SlotMap
     _algorithm: Algorithm
-    #: Of the values that were handed over: the repeated calls, and each stream's failure scores.
-    _repeats: int = 0
+    #: Of the values that were handed over, by stream: the repeated calls and the failure scores.
+    _repeats: Counter[int] = attrs.Factory(Counter)
     _scores: Counter[int] = attrs.Factory(Counter)
-    #: How far each stream has been handed over, since the first failure score.
+    #: How far each stream has been handed over, since the first of either.
     _handed: dict[int, int] = attrs.Factory(dict)
     #: Whether failure scores have come to be taken as they stand.
     _believed: bool = False
@@ -70,7 +70,8 @@ class StandIns:
             return None
         marks = []
         for place in places:
-            self._repeats += place in repeated
+            if place in repeated:
+                self._repeats[place[0]] += 1
             self._handed[place[0]] = place[1] + 1
             marks.append((place in scored and self._mark_score(*place)) or place in repeated)
         return np.array(marks) if any(marks) else None
@@ -85,6 +86,12 @@ class StandIns:
     def warnings(self, result: Result) -> Iterator[str]:
         if self._repeats and self._charges:
             yield self._on_repeats(result, "so each counts at its worst, which takes more samples")
+            if ended := self._ended(self._repeats):
+                yield (
+                    "Repeated calls that count as stored, since their arms have scored the whole "
+                    f"list: {sum(self._repeats[stream] for stream in ended):,}. The result is "
+                    "about the stored scores, as a full evaluation that was resumed would be."
+                )
         if self._ledger.scored and not self._rests_on_scores(result):
             holds = "The guarantee holds whatever their real scores."
             yield f"{self._scores_are} {holds} {self._retry_advice}"
@@ -100,14 +107,18 @@ class StandIns:
                 f"{self._retry_advice} {OWN_SCORE}"
             )
 
+    def _ended(self, streams: Iterable[int]) -> list[int]:
+        """Those that have reached the end of a list that the result is about."""
+        if not self._slot_map.size or self._problem.generalize:
+            return []
+        sizes = self._slot_map.sizes()
+        return [stream for stream in streams if self._handed[stream] >= sizes[stream]]
+
     def _rests_on_scores(self, result: Result) -> bool:
         """At the end of a list a stream's scores count as stored, failure scores included."""
-        if self._believed or self._problem.generalize:
+        if self._believed or not (self._scores and self._slot_map.size):
             return self._believed
-        if not (self._scores and self._slot_map.size):
-            return False
-        sizes, arms = self._slot_map.sizes(), result.arms
-        ended = [stream for stream in self._scores if self._handed[stream] >= sizes[stream]]
+        ended, arms = self._ended(self._scores), result.arms
         if result.duels or result.order or not isinstance(noise := result.noise, Bounded):
             return bool(ended)
         if self._settings.failure_score != (noise.high if result.minimize else noise.low):
@@ -131,14 +142,15 @@ class StandIns:
         return min(lags) + (result.epsilon or 0) + 1e-12
 
     def _on_repeats(self, result: Result, so: str) -> str:
+        count = self._repeats.total()
         if result.unit == "ratings":
             return (
-                f"Ratings that were skipped, or cut off and made again: {self._repeats:,}. The "
+                f"Ratings that were skipped, or cut off and made again: {count:,}. The "
                 f"first rater may have thought otherwise, {so}."
             )
         advice = " If a value depends only on its seed, give --trust-repeats."
         return (
-            f"Calls that were cut off and made again: {self._repeats:,}. Slow calls may score "
+            f"Calls that were cut off and made again: {count:,}. Slow calls may score "
             f"differently, {so}.{advice * (not (self._problem.drift or self._slot_map.orders))}"
         )
 

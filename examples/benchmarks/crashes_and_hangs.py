@@ -90,7 +90,10 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--gap", type=float, default=0.02)
     parser.add_argument("--workers", type=int, nargs="+", default=[8, 64])
+    parser.add_argument("--arms", type=int, default=ARMS)
+    parser.add_argument("--cases", type=int, default=CASES)
     given = parser.parse_args()
+    ARMS, CASES = given.arms, given.cases
     for workers in given.workers:
         measure = partial(globals()[given.what], given.seeds, given.gap, workers)
         trio.run(measure, clock=trio.testing.MockClock(autojump_threshold=0))

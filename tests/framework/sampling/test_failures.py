@@ -5,7 +5,7 @@ import random
 import anyio
 import pytest
 
-from bestk_framework import Batched, current_draw
+from bestk_framework import Batched, Sample, current_draw
 from bestk_framework.plugin import Journal, Registry
 
 OPTIONS = {"cases": range(400), "failure_score": 0, "retries": 1, "plugins": Registry()}
@@ -138,3 +138,18 @@ def test_a_run_that_fails_waits_for_the_calls_that_it_has_paid_for(race):
     assert (result.status, result.calls_unfinished) == ("failed", 0)
     assert result.samples == len(calls) - 1
     assert "--failure-score" not in result.error
+
+
+@pytest.mark.parametrize("more", [{}, {"resident": 1}, {"generalize": True}, {"rival": 0}])
+def test_a_result_says_when_repeated_calls_count_as_stored(race, more):
+    async def repeated(case):
+        return Sample(1.0 * (case > 0), repeats=int(current_draw().slot < 3))
+
+    async def steady(case):
+        return more.get("rival", 1)
+
+    options = {name: x for name, x in more.items() if name != "rival"}
+    result = race({"a": repeated, "b": steady}, cases=range(60), seed=0, **options)
+    said = [warning for warning in result.warnings if "count as stored" in warning]
+    assert len(said) == (not more or "resident" in more)
+    assert all("whole list: 3." in warning for warning in said)
