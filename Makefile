@@ -15,7 +15,7 @@ demo-raters: .venv/.base
 test: .venv/.dev
 	$(PYTEST) -m "not slow"
 
-# In a browser, on Dask, and of the examples and the benchmark scripts.
+# In a browser, on Dask, of whole simulated studies, and of the docs, examples and benchmarks.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow
 

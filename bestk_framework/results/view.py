@@ -156,7 +156,10 @@ class View:
             steps = zip(cycle, [*cycle[1:], *cycle[:1]], strict=True)
             shown = joined([f'"{winner}" beats "{loser}"' for winner, loser in steps])
             cause = f"the {noun}s beat each other in a cycle: {shown}"
-            return f"No answer can be certified, since {cause}."
+            grounds = self.layout.provided(self.assumptions).removeprefix(",")
+            return f"No answer can be certified, since {cause}." + f" That holds{grounds}." * bool(
+                grounds
+            )
         if result.algorithm == SCORE_ALL.name:
             is_done = result.status == "certified"
             return "Every case is scored." if is_done else f"{self.ending} before the last case."

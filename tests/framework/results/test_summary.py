@@ -58,6 +58,7 @@ def test_independent_samples_have_the_released_sentence(made):
         (LIST | {"seed": 7}, "was tuned on an earlier run with the seed 7"),
         (LIST | {"seed_given": False}, "0 to 1 and a score does not depend on when it is taken."),
         (LIST | {"cost": 2.5, "cost_in_full": 10.0}, "costs 10: that saved 7.50 in money (75%)"),
+        (WINS | {"status": "cycle", "cycle": list("abc")}, "That holds provided that each seed"),
         ({"assumptions": ["the sky is blue"]}, "and the sky is blue."),
         (DUELS | {"graded": True}, "it has a mean verdict of at least 0.5 against every other"),
         ({"status": "failed", "error": "It broke."}, "It stopped on this: It broke."),

@@ -183,6 +183,7 @@ arms = {"a": coin(0.6), "b": coin(0.5), "c": coin(0.2)}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+@pytest.mark.slow
 def test_a_run_survives_kills_and_interruptions(race, coins, decisions, tmp_path):
     (tmp_path / "mortal.py").write_text(ARMS)
     path, log = tmp_path / "run.bestk", tmp_path / "asked"

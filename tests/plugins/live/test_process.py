@@ -10,6 +10,8 @@ import pytest
 from bestk_framework import select
 from bestk_live import Commands, process
 
+pytestmark = pytest.mark.slow
+
 #: Starts a child that ignores SIGTERM, and notes its number.
 STUBBORN = "(trap '' TERM; exec sleep 600) & echo $! >> children"
 

@@ -9,6 +9,8 @@ from bestk_framework import Sample, select_sync
 from bestk_live import Commands, process
 from bestk_live.timings import Timings
 
+pytestmark = pytest.mark.slow
+
 TIMED = ("-k", 1, "--time", "--minimize", "--shell")
 
 

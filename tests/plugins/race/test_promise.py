@@ -125,6 +125,7 @@ def test_only_the_drift_rule_survives_a_shift_that_all_arms_share():
     assert sum(wrong(seed, False) for seed in range(20)) > 1
 
 
+@pytest.mark.slow
 def test_a_shift_cancels_when_a_study_asks_far_ahead(tmp_path):
     """Unequal counts would set one arm's first day against another's second."""
     means, rejected = {"best": 0.1, "b": 0, "c": 0}, 0

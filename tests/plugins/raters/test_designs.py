@@ -7,6 +7,8 @@ import pytest
 from bestk_framework import InputError, Result
 from bestk_framework.plugin import View
 
+pytestmark = pytest.mark.slow
+
 VOICES = "item,content,text\n" + "".join(f"{v},{n},{v}{n}\n" for v in "abc" for n in range(8))
 CODECS = "item,content,text,role\n" + "".join(
     f"{item},{n},{item}{n},{role}\n"

@@ -8,6 +8,8 @@ import pytest
 
 from bestk_framework.plugin import Journal
 
+pytestmark = pytest.mark.slow
+
 ONE_EACH = "ratings_per_rater = 1"
 PAIR = "item,text\na,a\nb,b\n"
 FOUR = "item,text\n" + "".join(f"{item},{item}\n" for item in "abcd")

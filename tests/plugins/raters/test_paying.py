@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 STUDY = '[attention]\nallowed_misses = 0\n[[checks]]\ntext = "check"\nanswer = 3\n'
 RUN = ("run", "raters", "items.csv", "-k", 1, "--port", 0, "--grace", 0, "--json")

@@ -18,6 +18,8 @@ from bestk_framework import BackendError, InputError
 from bestk_framework.plugin import Journal
 from bestk_raters.fieldwork.tables import lay_out
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 RUN = ("run", "raters", "items.csv", "-k", 1, "--port", 0, "--grace", 0)
 PAIR = "item,text\ngood,good\nbad,bad\n"

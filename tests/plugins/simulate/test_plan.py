@@ -11,6 +11,8 @@ import pytest
 from bestk_framework import select_sync
 from bestk_gaussian import Gaussian
 
+pytestmark = pytest.mark.slow
+
 GUESS = ["plan", "gaussian", "--means", "2,0,1", "-k", 1]
 
 

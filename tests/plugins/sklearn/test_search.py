@@ -24,6 +24,8 @@ from sklearn.svm import SVC
 from bestk_framework import InputError
 from bestk_sklearn import RaceSearchCV
 
+pytestmark = pytest.mark.slow
+
 X, Y = make_regression(40, 3, noise=20, random_state=0)
 ALPHAS = {"alpha": [300.0, 0.1, 30.0]}
 
