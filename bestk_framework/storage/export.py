@@ -24,7 +24,7 @@ def write_export(journal: Journal, file: TextIO) -> None:
 
     Duels add the column `rival`, and a list of cases adds `case_index` and `case`. Where
     those were not taken at random, `picked_from` has the length of the list. A run under drift adds
-    `under_drift`.
+    `under_drift`, and a study that left out raters by hand `raters_excluded`.
     """
     slot_map, writer = journal.slot_map, csv.writer(file)
     cases = slot_map.cases
@@ -33,6 +33,7 @@ def write_export(journal: Journal, file: TextIO) -> None:
     # A study allows for drift unasked, so there it is no sign of any.
     biases = {
         "picked_from": slot_map.picked_from,
+        "raters_excluded": len((journal.get("raters") or {}).get("excluded") or ()),
         "under_drift": not is_study and journal.settings().drift,
     }
     biases = {name: value for name, value in biases.items() if value}

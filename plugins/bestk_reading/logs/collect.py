@@ -20,7 +20,7 @@ from .rows import RowWriter, shortened
 #: The columns that every log has.
 OWN = ("arm", "case", "rater", "metric", "value", "error", "file")
 #: The fields that say whether the arms' plain means can be compared.
-_DESIGN = ("task", "picked_from", "under_drift")
+_DESIGN = ("task", "picked_from", "under_drift", "raters_excluded")
 
 
 class Pace(str):

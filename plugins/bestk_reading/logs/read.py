@@ -21,6 +21,15 @@ from .choose import Chosen, Hint, as_options, choose_rows, find_name
 from .collect import OWN, Log, Pace
 from .rows import Rows, varied
 
+#: By the column that bestk's export has for it.
+_DOUBTS = {
+    "under_drift": "The run allowed for drift, and plain means do not: an item that it dropped "
+    "early was sampled at other times than the rest. So this result is approximate, and may "
+    "mislead. `bestk status JOURNAL` shows the run's own.",
+    "raters_excluded": "Raters were excluded after their ratings were seen. That choice can favour "
+    "an answer, so the result is approximate.",
+}
+
 
 def read_log(
     log: Log, source: str, reading: Reading, hint: Hint = as_options
@@ -81,7 +90,7 @@ def read_log(
         scale=Bounded(low, high) if fits else None,
         unit=metric.unit,
         noun="person" if rater else tool.noun,
-        caveat=tool.caveat or _doubt_drift(rows) or _doubt_tasks(rows, item),
+        caveat=tool.caveat or _doubt_run(rows) or _doubt_tasks(rows, item),
         seconds=next((each.seconds for each in log.remarks if isinstance(each, Pace)), None),
         lists_skips=tool.lists_skips,
     ), chosen
@@ -113,12 +122,8 @@ def _roles(log: Log, source: str, reading: Reading, rows: Rows) -> tuple[str, st
     return item, found[0], found[1]
 
 
-def _doubt_drift(rows: Rows) -> str:
-    return (
-        "The run allowed for drift, and plain means do not: an item that it dropped early was "
-        "sampled at other times than the rest. So this result is approximate, and may mislead. "
-        "`bestk status JOURNAL` shows the run's own."
-    ) * any(rows["under_drift"].distinct())
+def _doubt_run(rows: Rows) -> str:
+    return " ".join(said for field, said in _DOUBTS.items() if any(rows[field].distinct()))
 
 
 def _doubt_tasks(rows: Rows, item: str) -> str:

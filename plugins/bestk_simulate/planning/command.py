@@ -45,7 +45,8 @@ _NO_VOTES = (
 def _plan(backend: Backend, options: dict[str, Any]) -> None:
     import anyio
 
-    if current_backend()[0] == "raters":  # Or it would first ask for all that a real study needs.
+    # Or these would first ask for all that a real run needs.
+    if current_backend()[0] in ("raters", "inspect"):
         raise InputError(NO_SIMULATOR)
     as_json = options.pop("as_json")
     plan = anyio.run(_simulate, backend, options, current_registry())
@@ -206,5 +207,6 @@ plan = backend_group(
     "pilot's ratings (replay) or from guessed means (gaussian), and draws no real sample.",
     params=_params,
     callback=_plan,
-    takes_over=("dask", "votes", *_RECRUITING),  # A cluster would be started only to be refused.
+    # A cluster would be started only to be refused.
+    takes_over=("dask", "votes", "limit", *_RECRUITING),
 )

@@ -1,11 +1,14 @@
 """What an adaptive run leaves behind: its arms have different cases, and maybe the hard ones."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from bestk_analyze import analyze
 from bestk_framework import InputError, current_draw, select_sync
+from bestk_framework.plugin import Journal
 from bestk_reading import Reading, read_ratings
 
 CASES = list(range(300))
@@ -86,3 +89,17 @@ def test_the_fits_that_a_search_saved_are_no_failures_and_may_have_been_picked()
     assert (ratings.means.tolist(), ratings.failures) == ([1, 0.5, 0], 0)
     with pytest.raises(InputError, match="mislead"):
         read_ratings(search_table([1, 1, 1], [np.nan, 0.5, 0.5], [0, np.nan, np.nan]), Reading())
+
+
+def test_raters_who_were_excluded_by_hand_make_a_study_approximate(root, tmp_path):
+    path = shutil.copy(root / "tests" / "formats" / "study-1.bestk", tmp_path)
+    assert not read_ratings(path, Reading()).caveat
+    with Journal(path) as journal:
+        journal.put("raters", (journal.get("raters") or {}) | {"excluded": ["ann"]})
+    result = analyze(path, k=1)
+    assert result.guarantee == "approximate"
+    assert any("Raters were excluded" in warning for warning in result.warnings)
+
+
+def test_a_plan_for_an_inspect_task_says_what_to_give_instead(bestk):
+    assert "bestk plan replay" in bestk("plan", "inspect", "x.py", "--model", "a", "-k", 1).err
