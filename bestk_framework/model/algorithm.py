@@ -97,12 +97,14 @@ class Problem:
     begun: Problem | None = None
     #: What is asked. Read it with `question_of`.
     question: Any = None
-    names: Sequence[str] = attrs.field(
-        default=attrs.Factory(lambda self: list(map(str, range(self.n))), takes_self=True),
-        repr=False,
-    )
+    #: The arms' names. Without one for each, they are the arms' numbers.
+    names: Sequence[str] = attrs.field(default=(), repr=False)
     #: Whether the samples were negated.
     minimize: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if len(self.names) != self.n:  # As after `attrs.evolve(problem, n=…)`.
+            object.__setattr__(self, "names", list(map(str, range(self.n))))
 
     @property
     def cycle_epsilon(self) -> float:

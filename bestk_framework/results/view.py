@@ -157,9 +157,8 @@ class View:
             shown = joined([f'"{winner}" beats "{loser}"' for winner, loser in steps])
             cause = f"the {noun}s beat each other in a cycle: {shown}"
             grounds = self.layout.provided(self.assumptions).removeprefix(",")
-            return f"No answer can be certified, since {cause}." + f" That holds{grounds}." * bool(
-                grounds
-            )
+            holds = f" That holds{grounds}." * bool(grounds)
+            return f"No answer can be certified, since {cause}.{holds}"
         if result.algorithm == SCORE_ALL.name:
             is_done = result.status == "certified"
             return "Every case is scored." if is_done else f"{self.ending} before the last case."
