@@ -41,7 +41,7 @@ def export_command() -> click.Command:
     )
     return click.Command(
         "export",
-        help="Write every answer in a journal as CSV.",
+        help="Write every score or rating in a journal as CSV.",
         params=[click.Argument(["journal"]), output, *flags],
         callback=export,
     )

@@ -109,7 +109,7 @@ def start(backend: Backend, options: dict[str, Any]) -> None:
 
 run = backend_group(
     "run",
-    help="Select the best k arms of a backend.",
+    help="Score the options (arms) until the best k are certain.",
     params=lambda: observer_options([*run_options(), *question_options()]),
     callback=start,
 )

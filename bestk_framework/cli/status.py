@@ -13,7 +13,7 @@ from .output import exit_unless_passed, print_result
 @click.argument("journal")
 @click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
 def status(journal: str, as_json: bool, require: tuple[str, ...]) -> None:
-    """Show a journal's standings, also while its run is going."""
+    """Show the result so far of the run in a journal."""
     with Journal(journal) as stored:
         result = stored.result()
     print_result(result, as_json)

@@ -54,17 +54,20 @@ class ResultData:
 
     #: Names, best first. The set is certified; its order is not, except with `order`.
     selected: list[str]
+    #: How the run ended. Only "certified" says that `epsilon_requested` was reached.
     status: Status
+    #: What the confidence rests on: a theorem, an estimate, or nothing.
     guarantee: Guarantee
+    #: What the answer is about: a list of cases, a resampled file, or the whole population.
     scope: Scope
     algorithm: str
     delta: float
     #: The tolerance that is certified now, or None if there is none.
     epsilon: float | None
     epsilon_requested: float
-    #: All that were drawn.
+    #: How many samples were drawn in all.
     samples: int
-    #: Those of them that were drawn ahead and never needed.
+    #: How many of the `samples` were prefetched and never needed.
     samples_unused: int
     rounds: int
     seed: int
@@ -82,11 +85,13 @@ class ResultData:
     seed_given: bool = True
     #: Scores that were given as `known`. They are not among the `samples`.
     samples_known: int = 0
-    #: The length of the list of cases, and the calls that scoring all that is not known would take.
+    #: The length of the list of cases.
     cases: int | None = None
+    #: The calls that scoring the whole list would take, apart from known scores.
     calls_in_full: int | None = None
-    #: Money, if calls have a price or report one: spent, for scoring the whole list, and allowed.
+    #: The money spent, if calls have a price or report one.
     cost: float | None = None
+    #: What scoring the whole list would cost.
     cost_in_full: float | None = None
     max_cost: float | None = None
     #: How many finished, where a person is a row.

@@ -15,7 +15,7 @@ class Mean:
     how = ""
     #: Follows a tolerance or a margin.
     unit = ""
-    difference = "the mean less that of"
+    difference = "the mean minus that of"
 
     def best(self, result: ResultData) -> str:
         return "lowest" if result.minimize else "best"
@@ -42,7 +42,7 @@ class Mean:
 class Wins(Mean):
     how = " head to head"
     unit = " in the share of wins less the share of losses"
-    difference = "the share of higher scores less that of lower ones, against"
+    difference = "the share of higher scores minus that of lower ones, against"
 
     def best(self, result: ResultData) -> str:
         return "best"
@@ -105,7 +105,7 @@ class Strength(Mean):
     """A parameter of a model that was fitted to the duels."""
 
     heading = "strength"
-    difference = "the strength less that of"
+    difference = "the strength minus that of"
 
     def __init__(self, model: str) -> None:
         self._model, self.how = model, f" by {model} strength"

@@ -22,7 +22,7 @@ def savings(result: ResultData) -> Iterator[str]:
     if reused := [f'{arm.known:,} of "{arm.name}"' for arm in result.arms if arm.known]:
         if len(reused) > MOST_NAMES:
             reused[MOST_NAMES - 1 :] = [f"those of {len(reused) - MOST_NAMES + 1:,} more"]
-        yield f"Known scores were reused: {joined(reused)}. Each arm must be unchanged."
+        yield f"Known scores were reused: {joined(reused)}. Those arms must not have changed."
     if not result.seed_given:
         yield f"The cases came in an order drawn with the seed {result.seed}."
     calls = result.samples * result.sample_cost + result.calls_unfinished

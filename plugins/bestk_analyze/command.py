@@ -43,7 +43,9 @@ def analyze_command() -> click.Command:
         type=click.Choice(list(MODELS)),
         help="With --votes: fit one strength for each item, on the Elo scale. Approximate.",
     )
-    report = click.Option(["--report"], type=OutputFile(), help="Write an HTML report here.")
+    report = click.Option(
+        ["--report"], type=OutputFile(), help="Write a report here, as for `bestk run`."
+    )
     shared = run_options(*SETTINGS, "require", "as_json")
     return _Analyze(
         "analyze",

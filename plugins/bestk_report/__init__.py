@@ -59,7 +59,7 @@ def _observer(report: _File | None = None, markdown: _File | None = None) -> Obs
     "-o", "--output", type=OutputFile(), required=True, multiple=True, help=f"The file: {_FORMS}."
 )
 def _command(journal: str, output: tuple[Path, ...]) -> None:
-    """Write a journal's standings as a page, a table or a figure."""
+    """Write a journal's result as a page, a table or a figure."""
     writers = [_writer(file) for file in output]
     with Journal(journal) as stored:
         history, recipe = History.of(stored.events()), stored.get("recipe")

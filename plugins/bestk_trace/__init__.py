@@ -39,7 +39,11 @@ def bestk_observers() -> list[ObserverSpec]:
             name="trace",
             help="Each event as a line of JSON, through structlog.",
             create=_trace,
-            params=[click.Option(["--trace"], type=OutputFile(), help="Log each round here.")],
+            params=[
+                click.Option(
+                    ["--trace"], type=OutputFile(), help="Log the run's events here, as JSON Lines."
+                )
+            ],
         ),
         ObserverSpec(
             name="progress",
