@@ -31,7 +31,6 @@ from .panel import Panel
 from .verdicts import Verdicts
 from .wins import ByWins
 
-MODELS: dict[str, type[Method]] = {"bradley-terry": ByStrength}
 #: An order is a claim about each pair of the selected items.
 _MOST_ORDERED = 5_000
 #: With more ratings than this, t-tests are not run merely to say what they would settle.
@@ -72,7 +71,7 @@ def analyze_ratings(
     panel = Panel.of(ratings)
     if factors is not None:
         ratings, panel = _rescaled(ratings, panel, factors)
-    kind = MODELS[model] if model else ByWins if problem.by == "wins" else ByMeans
+    kind: type[Method] = ByStrength if model else ByWins if problem.by == "wins" else ByMeans
     method, crossed = kind(ratings, panel, problem), None
     if settings.generalize and panel and panel.shared_cases:
         crossed = kind(ratings, panel.by_case(), problem)

@@ -22,8 +22,7 @@ from bestk_framework.plugin import View
 from bestk_reading import Sources, reading_keywords, reading_params
 from bestk_reading.wording import about
 
-from .analysis import MODELS
-from .function import SETTINGS, analyze_source
+from .function import MODELS, SETTINGS, analyze_source
 
 _GROUPS = {"accepted": "Clearly in", "open": "Too close to call", "rejected": "Clearly out"}
 _ROWS_A_GROUP = 15

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -13,8 +13,11 @@ from bestk_framework.plugin import Registry
 from bestk_reading import Reading, Sources, paths_of, read_ratings
 from bestk_reading.wording import listed
 
-from .analysis import MODELS, Analysis, analyze_ratings
+if TYPE_CHECKING:
+    from .analysis import Analysis
 
+#: The models that can be fitted to votes.
+MODELS = ("bradley-terry",)
 #: The options of `bestk run` that apply, beside those that say what is asked.
 SETTINGS = (
     *("delta", "epsilon", "minimize", "scale", "sigma", "approximate", "by", "generalize"),
@@ -77,6 +80,8 @@ def analyze_source(
     for note in (notes := ratings.notes_with_authors):
         tell(note)
     named = [name for name, value in given.items() if value is not False]
+    from .analysis import analyze_ratings  # Only now, so that every other command starts sooner.
+
     analysis = analyze_ratings(ratings, settings, registry.question(settings), model, named)
     if observer:
         fields = {"settings": settings.to_dict(), "notes": notes, "one_look": True}

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from bestk_framework.plugin import Board, Problem, Sampler, Scorer, question_of
 
-from .cases.rule import CasesRule
-from .drift.rule import DriftRule
-from .duels import DuelsRule
-from .independent.rule import IndependentRule
-from .lists.rule import ListRule, suits
-from .people.rule import PeopleRule
-
 
 async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
+    # Every command imports the plugins, and most run no rule.
+    from .cases.rule import CasesRule
+    from .drift.rule import DriftRule
+    from .duels import DuelsRule
+    from .independent.rule import IndependentRule
+    from .lists.rule import ListRule, suits
+    from .people.rule import PeopleRule
+
     if problem.rows == "people":
         return await PeopleRule(problem, sampler, board).run()
     if problem.duels:

@@ -1,13 +1,13 @@
 """From a file as people export it to its ratings or votes, with who gave each."""
 
+from typing import Any
+
 from bestk_framework import hookimpl
 from bestk_framework.plugin import Format, Reader, TableFormat
 
 from .formats import BUILT_IN
-from .logs.known import read_known
 from .options import Reading, reading_keywords, reading_params
 from .ratings import ASSUMED_SCALE, Ratings
-from .read import read_ratings
 from .responses import Grouping, Responses
 from .sources import Sources, paths_of
 
@@ -25,6 +25,18 @@ __all__ = [
 ]
 
 
+def read_ratings(source: Sources, reading: Reading) -> Ratings:
+    from .read import read_source  # Only now, so that a command that reads no file starts sooner.
+
+    return read_source(source, reading)[0]
+
+
+def _read_known(*arguments: Any, **keywords: Any) -> Any:
+    from .logs.known import read_known
+
+    return read_known(*arguments, **keywords)
+
+
 @hookimpl
 def bestk_formats() -> list[Format | TableFormat]:
     return list(BUILT_IN)
@@ -32,4 +44,4 @@ def bestk_formats() -> list[Format | TableFormat]:
 
 @hookimpl
 def bestk_readers() -> list[Reader]:
-    return [Reader("files", "Any file that `analyze` reads, for --known.", read_known)]
+    return [Reader("files", "Any file that `analyze` reads, for --known.", _read_known)]

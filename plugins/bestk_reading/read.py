@@ -42,10 +42,6 @@ _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"
 _BY_SHAPE = "nested"
 
 
-def read_ratings(source: Sources, reading: Reading) -> Ratings:
-    return read_source(source, reading)[0]
-
-
 def read_source(source: Sources, reading: Reading, hint: Hint | None = None) -> Read:
     """The ratings, and a log's rows too. A caller with its own `hint` gets the cases in full."""
     paths = paths_of(source)
