@@ -9,6 +9,8 @@ from bestk_framework.plugin import Settings
 from bestk_framework.testing import check_backend
 from bestk_live import Commands
 
+pytestmark = pytest.mark.slow
+
 SHORT = ("-k", 1, "--budget", 4, "--retries", 0, "--json")
 
 

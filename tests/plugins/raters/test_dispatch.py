@@ -8,6 +8,8 @@ from bestk_framework.plugin import Journal
 from bestk_raters.fieldwork.dispatch import Dispatcher
 from bestk_raters.web.overview import overview
 
+pytestmark = pytest.mark.slow
+
 MANY = "item,text\n" + "".join(f"{item},{item}{n}\n" for item in "abc" for n in range(6))
 CHECKS = """
 [attention]

@@ -8,6 +8,8 @@ from bestk_framework import InputError
 from bestk_framework.plugin import Settings
 from bestk_raters.backend import Raters
 
+pytestmark = pytest.mark.slow
+
 VOICES = "item,content,text\n" + "".join(f"{v},{n},{v}{n}\n" for v in "abc" for n in range(8))
 CHECKS = "[attention]\nevery = 4\nallowed_misses = 0\n" + "".join(
     f'[[checks]]\ntext = "check {n}"\nanswer = 5\n' for n in range(3)
