@@ -187,9 +187,10 @@ def _differences(
         yield f"its samples come from {KINDS[journal.get('kind')]}, not {KINDS[kind]}"
     stored = journal.settings().to_dict()
     # A run that has failed for want of this score may be given one.
-    for name in FIXED + ("failure_score",) * bool(journal.calls().failure_scores):
-        if stored[name] != settings[name]:
-            yield f"its {name} is {_shown(stored[name])}, not {_shown(settings[name])}"
+    fixed = FIXED + ("failure_score",) * bool(journal.calls().failure_scores)
+    for name in fixed + ("resident",) * (not slot_map.paired):  # There it chooses the rule.
+        if stored.get(name) != settings.get(name):
+            yield f"its {name} is {_shown(stored.get(name))}, not {_shown(settings.get(name))}"
     was, now = journal.settings().asked, prepared.settings.asked
     for name in was | now:
         if was.get(name) != now.get(name):

@@ -67,7 +67,7 @@ def _priced(cost: Any) -> float | Mapping[str, float] | None:
         return None
     if hasattr(cost, "items"):
         return {name: checked_price(x, f'The cost of "{name}"') for name, x in cost.items()}
-    return checked_price(cost, "cost, if it is no mapping from names to prices,")
+    return checked_price(cost, "A price for --cost")
 
 
 @attrs.frozen(kw_only=True)

@@ -20,7 +20,8 @@ async def race(problem: Problem, sampler: Sampler, board: Board) -> None:
         return await DuelsRule(problem, sampler, board).run()
     if suits(problem):
         return await ListRule(problem, sampler, board).run()
-    if problem.rows or not question_of(problem).is_top:
+    # Only the rule for cases asks for long runs of one arm, which is what saves loads.
+    if problem.rows or (problem.resident and not problem.drift) or not question_of(problem).is_top:
         return await CasesRule(problem, sampler, board).run()
     scorer = await Scorer.prepare(sampler, problem.n, problem.delta, problem.drift)
     rule = DriftRule if problem.drift else IndependentRule

@@ -57,6 +57,23 @@ def test_no_more_are_loaded_than_fit(race, resident, concurrency):
     assert resident or len(memory.loads) == 4
 
 
+def test_independent_samples_are_drawn_in_a_few_long_visits(coins, tmp_path):
+    called = []
+
+    async def note(coin, value):
+        called.append(coin.name)
+
+    arms, options = (
+        coins(0.6, 0.5, 0.45, 0.2, wait=note),
+        {"scale": "0:1", "journal": tmp_path / "j"},
+    )
+    result = select_sync(arms, 1, resident=1, **options)
+    assert (result.status, result.guarantee, result.selected) == ("certified", "proven", ["a"])
+    assert len(list(groupby(called))) <= 12
+    with pytest.raises(InputError, match="its resident is 1, not None"):
+        select_sync(arms, 1, **options)
+
+
 def test_a_request_loads_each_arm_once_and_begins_with_the_one_that_is_loaded(race, coins):
     from bestk_framework.plugin import Algorithm
 
