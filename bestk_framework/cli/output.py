@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from ..model.arms import index_of
 from ..model.errors import InputError
-from ..questions.question import Question, index_of
+from ..questions.question import Question
 from ..results.result import Result
 from ..results.tables import Table, printable
 from ..results.view import View

@@ -164,16 +164,19 @@ class Standings:
         if not self._source.is_held_back():
             return None
         problem, merits = self._prepared.problem, self._means()
-        question = question_of(problem)
-        if (factors := question.factors(problem)) is not None:
+        if (factors := self._factors()) is not None:
             merits = merits * factors
         merits = -merits if problem.minimize else merits
         merits = np.nan_to_num(merits, nan=np.nanmin(merits, initial=0) - 1)
-        goal = question.goal(problem)
+        goal = question_of(problem).goal(problem)
         goal.state[:] = self._terms.board.state
         guess = goal.read(ArmBounds(merits, merits), merits).selected
         is_same = list(guess) == list(chosen) if goal.ordered else set(guess) == set(chosen)
         return None if is_same else guess
+
+    def _factors(self) -> Floats | None:
+        problem = self._prepared.problem
+        return question_of(problem).factors(problem)
 
     def _means(self) -> Floats:
         people = self._source.person_means()
@@ -191,8 +194,7 @@ class Standings:
         lower, upper = board.lower, board.upper
         if self._prepared.settings.minimize:
             lower, upper = -upper, -lower
-        problem = self._prepared.problem
-        if (factors := question_of(problem).factors(problem)) is not None:
+        if (factors := self._factors()) is not None:
             lower, upper = lower / factors, upper / factors
         if floor is None:
             return lower, upper
@@ -247,7 +249,7 @@ class Standings:
             differences = -differences[[0, 2, 1]]
         problem, people = self._prepared.problem, self._source.person_means()
         if people and problem.by == "mean" and board.reference is not None:
-            estimates = people.differences(board.reference, question_of(problem).factors(problem))
+            estimates = people.differences(board.reference, self._factors())
             differences = np.array([estimates, *differences[1:]])
         return columns + [_known(numbers) for numbers in differences]
 

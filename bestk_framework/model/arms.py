@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import math
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol
 
 import attrs
 
-from .errors import SampleError
+from .errors import InputError, SampleError
 from .noise import Bounded, Noise, sample_range
 
 
@@ -95,6 +95,14 @@ def current_draw() -> Draw:
     if cursor is None:
         raise RuntimeError("current_draw() works only inside an arm's sample(), during a run.")
     return cursor.draw(cursor.stream, cursor.slot)
+
+
+def index_of(name: str, names: Sequence[str], flag: str) -> int:
+    """The arm that an option names."""
+    if name not in names:
+        known = ", ".join(f'"{name}"' for name in names[:10]) + ", …" * (len(names) > 10)
+        raise InputError(f'{flag} names "{name}", which is no arm. The arms: {known}.')
+    return list(names).index(name)
 
 
 def seed_of(key: str) -> int:

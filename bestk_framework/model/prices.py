@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .arms import index_of
 from .errors import InputError
 from .vocabulary import Floats
 
@@ -29,9 +30,9 @@ def arm_prices(cost: float | Mapping[str, float] | None, names: Sequence[str]) -
     if not isinstance(cost, Mapping):
         return np.full(len(names), cost)
     known = set(names)
-    if strangers := [name for name in cost if name not in known]:
-        some = ", ".join(f'"{name}"' for name in names[:10]) + ", …" * (len(names) > 10)
-        raise InputError(f'--cost names "{strangers[0]}", which is no arm. The arms: {some}.')
+    for name in cost:
+        if name not in known:
+            index_of(name, names, "--cost")
     if missing := [name for name in names if name not in cost]:
         raise InputError(
             f'--cost has no price for "{missing[0]}". Give one for every arm: 0 if it is free.'

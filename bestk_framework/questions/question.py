@@ -11,7 +11,6 @@ import click
 import numpy as np
 
 from ..model.algorithm import Problem
-from ..model.errors import InputError
 from ..model.events import plain
 from ..model.result_data import ResultData
 from ..model.vocabulary import Floats
@@ -130,11 +129,3 @@ class Question(abc.ABC):
 
 def flag_of(keyword: str) -> str:
     return "-k" if keyword == "k" else "--" + keyword.replace("_", "-")
-
-
-def index_of(name: str, names: Sequence[str], flag: str) -> int:
-    """The arm that an option names."""
-    if name not in names:
-        known = ", ".join(f'"{name}"' for name in names[:10]) + ", …" * (len(names) > 10)
-        raise InputError(f'{flag} names "{name}", which is no arm. The arms: {known}.')
-    return list(names).index(name)

@@ -9,6 +9,7 @@ import click
 import numpy as np
 
 from ..model.algorithm import Problem
+from ..model.arms import index_of
 from ..model.errors import InputError
 from ..model.result_data import ResultData
 from ..model.vocabulary import Floats, Ints
@@ -16,8 +17,8 @@ from ..stats.goals import Goal
 from ..stats.pairs import PairBounds
 from .each_arm import EachArmGoal, describe_each, those_that_are
 from .measures import measure_of, within
-from .question import Description, Question, index_of
-from .words import is_or_are, named
+from .question import Description, Question
+from .words import capitalised, is_or_are, named
 
 
 @attrs.frozen
@@ -64,7 +65,7 @@ class Versus(Question):
             described,
             headline=f"{share if chosen else 'nothing is'} {better}",
             claim=claim + within(result, ","),
-            tie=tie[0].upper() + tie[1:] if tied else None,
+            tie=capitalised(tie) if tied else None,
         )
 
     def _on_epsilon(self) -> str:

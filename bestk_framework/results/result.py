@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
+from ..model.arms import index_of
 from ..model.errors import InputError
 from ..model.noise import noise_from_dict, noise_to_dict
 from ..model.records import restored, too_new
 from ..model.result_data import ArmResult, ResultData
-from ..questions.question import index_of
 from . import tables
 from .view import View
 
